@@ -1,0 +1,32 @@
+"""See why a CNN calls an eye glaucomatous. For research and teaching, not diagnosis."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fundus_core.errors import FundusError, Refused, UnreadableFile
+    from fundus_core.pipeline.explanation import Explanation, explain, explain_many
+    from fundus_core.pipeline.eye import Eye, read_eye
+    from fundus_core.pipeline.prediction import Prediction, predict
+
+__all__ = [
+    "Explanation",
+    "Eye",
+    "FundusError",
+    "Prediction",
+    "Refused",
+    "UnreadableFile",
+    "explain",
+    "explain_many",
+    "predict",
+    "read_eye",
+]
+_HOMES = ("errors", "pipeline.eye", "pipeline.prediction", "pipeline.explanation")
+
+
+def __getattr__(name: str) -> Any:
+    """Import the API when it is first used, so that the command starts quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    modules = (importlib.import_module(f"{__name__}.{home}") for home in _HOMES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

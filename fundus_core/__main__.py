@@ -1,0 +1,3 @@
+from fundus_core.cli.main import main
+
+main()

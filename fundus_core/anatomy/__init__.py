@@ -1,0 +1,1 @@
+"""The disc, the cup, the eye's side, the sectors and the clinical measures."""

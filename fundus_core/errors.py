@@ -1,0 +1,13 @@
+"""Errors whose message is written for the user."""
+
+
+class FundusError(Exception):
+    """Something that the user can put right. The message says what, and names no photograph."""
+
+
+class UnreadableFile(FundusError):
+    """The file does not hold a photograph, outline or table that can be read."""
+
+
+class Refused(FundusError):
+    """The picture can be read, but the models cannot judge it."""

@@ -1,0 +1,25 @@
+"""Where the product's own files, and its cache, lie."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from fundus_core.errors import FundusError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the checkout's top-level files inside the package.
+ROOT = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.parent
+SHIPPED_MODELS = ROOT / "models"
+
+
+def models_folders() -> list[Path]:
+    """The folders to search for trained models, the user's own first."""
+    own = os.environ.get("FUNDUS_MODELS")
+    if own and not Path(own).is_dir():
+        raise FundusError("FUNDUS_MODELS does not name a folder.")
+    return [Path(own), SHIPPED_MODELS] if own else [SHIPPED_MODELS]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("FUNDUS_CACHE") or platformdirs.user_cache_dir("fundus-saliency"))

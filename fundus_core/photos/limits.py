@@ -1,0 +1,34 @@
+"""The largest photograph that is read, and the scaling of deep pixels."""
+
+import cv2
+import numpy as np
+
+from fundus_core.errors import UnreadableFile
+
+MAX_MEGABYTES = 100
+MAX_MEGAPIXELS = 100
+TOO_MANY_PIXELS = f"The picture is larger than the limit of {MAX_MEGAPIXELS} megapixels."
+SEVERAL_PICTURES = "The file holds {} pictures. Export the one you want as a file of its own."
+
+
+def check_file_size(size: int) -> None:
+    if size == 0:
+        raise UnreadableFile("The file is empty.")
+    if size > MAX_MEGABYTES * 10**6:
+        raise UnreadableFile(f"The file is larger than the limit of {MAX_MEGABYTES} MB.")
+
+
+def check_pixel_count(width: int, height: int) -> None:
+    if width * height > MAX_MEGAPIXELS * 10**6:
+        raise UnreadableFile(TOO_MANY_PIXELS)
+
+
+def to_eight_bits(pixels: np.ndarray) -> np.ndarray:
+    """Cameras put 10, 12 or 14 bits into 16 without saying so: take the least depth that fits."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    if pixels.dtype != np.uint16:
+        raise UnreadableFile(f"Its pixels are {pixels.dtype} numbers. Export it with 8 or 16 bits.")
+    brightest = int(pixels.max())
+    white = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if brightest < 2**bits)
+    return cv2.convertScaleAbs(pixels, alpha=255 / white)
