@@ -1,0 +1,1 @@
+"""Pure functions of maps: sector scores and how far they stand above chance."""

@@ -1,0 +1,1 @@
+"""The classifiers: architectures, weights and the catalogue of trained models."""

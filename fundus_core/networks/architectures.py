@@ -1,0 +1,45 @@
+"""The architectures, described without importing TensorFlow."""
+
+import importlib
+from dataclasses import dataclass
+from types import ModuleType
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where a layer's cells look: cell i is centred on the input's pixel first + i * stride."""
+
+    first: float
+    stride: float
+
+
+@dataclass(frozen=True)
+class Architecture:
+    name: str
+    title: str
+    size: int
+    cam_layer: str
+    grid: Grid
+    dropout: float
+    base: str
+
+    @property
+    def layers(self) -> ModuleType:
+        """The module of this name, with `trunk`, `last_stage` and `base_weights`."""
+        return importlib.import_module(f"fundus_core.networks.{self.name}")
+
+
+ARCHITECTURES = {
+    architecture.name: architecture
+    for architecture in [
+        Architecture(
+            name="resnet50",
+            title="ResNet50",
+            size=224,
+            cam_layer="conv5_block3_out",
+            grid=Grid(first=0, stride=32),
+            dropout=0.2,
+            base="timm/resnet50.a1_in1k, relaying stride 16",
+        ),
+    ]
+}

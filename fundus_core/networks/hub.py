@@ -1,0 +1,81 @@
+"""ImageNet weights from Hugging Face, checked against pinned hashes."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from fundus_core.errors import FundusError
+
+_FILE = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class HubWeights:
+    repository: str
+    sha256: str
+
+    @property
+    def file_name(self) -> str:
+        """What the file is called in the folder that FUNDUS_WEIGHTS names."""
+        return f"{self.repository.split('/')[1]}.safetensors"
+
+    def load(self) -> dict[str, np.ndarray]:
+        path = self._supplied() or self._downloaded()
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                raise FundusError(
+                    f"The ImageNet weights {self.repository} are damaged or another version: "
+                    f"their SHA-256 is not {self.sha256}. {self._remedy()}"
+                )
+        return safetensors.numpy.load_file(path)
+
+    def _supplied(self) -> Path | None:
+        if folder := os.environ.get("FUNDUS_WEIGHTS"):
+            path = Path(folder, self.file_name)
+            if path.is_file():
+                return path
+        return None
+
+    def _downloaded(self) -> Path:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        import huggingface_hub
+
+        cached = huggingface_hub.try_to_load_from_cache(self.repository, _FILE)
+        try:
+            return Path(
+                cached
+                if isinstance(cached, str)
+                else huggingface_hub.hf_hub_download(self.repository, _FILE)
+            )
+        except Exception as error:  # the HTTP client's errors and the hub's share no type
+            raise FundusError(
+                f"The ImageNet weights {self.repository} are not on this computer, and could not "
+                f"be downloaded. {self._remedy()}"
+            ) from error
+
+    def _remedy(self) -> str:
+        return (
+            f"Get https://huggingface.co/{self.repository}/resolve/main/{_FILE}, save it in a "
+            f"folder as {self.file_name}, and start again with FUNDUS_WEIGHTS set to that folder."
+        )
+
+
+RESNET50 = HubWeights(
+    "timm/resnet50.a1_in1k", "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb"
+)
+RESNET18 = HubWeights(
+    "timm/resnet18.a1_in1k", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
+)
+
+
+def fold_batch_norm(
+    stored: dict[str, np.ndarray], convolution: str, norm: str, epsilon: float = 1e-5
+) -> list[np.ndarray]:
+    """The Keras kernel and bias of a timm convolution and the frozen BatchNorm after it."""
+    scale = stored[f"{norm}.weight"] / np.sqrt(stored[f"{norm}.running_var"] + epsilon)
+    kernel = stored[f"{convolution}.weight"].transpose(2, 3, 1, 0) * scale
+    return [kernel, stored[f"{norm}.bias"] - stored[f"{norm}.running_mean"] * scale]

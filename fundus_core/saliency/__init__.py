@@ -1,0 +1,1 @@
+"""The saliency methods. `table` lists them."""

@@ -1,0 +1,58 @@
+"""Class activation maps from the gradient at the CAM layer, and where their blocks lie."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+from fundus_core.networks.architectures import Grid
+from fundus_core.saliency.seam import Explained, Step
+
+
+def cell_positions(grid: Grid, cells: int, size: int) -> np.ndarray:
+    """Each pixel's place along a row of cells. Pixels past the outer cells belong to those."""
+    return np.clip((np.arange(size) - grid.first) / grid.stride, 0, cells - 1)
+
+
+def as_blocks(cam: np.ndarray, grid: Grid, size: int) -> np.ndarray:
+    """Give each pixel the value of the cell that looks nearest to it."""
+    nearest = np.floor(cell_positions(grid, len(cam), size) + 0.5).astype(int)
+    return cam[np.ix_(nearest, nearest)].astype(np.float32)
+
+
+def grad_cam(network: Explained, image: np.ndarray) -> Iterator[Step]:
+    """Selvaraju et al. 2017."""
+    activations, slopes = network.activations(image)
+    cam = np.maximum(activations @ slopes.mean(axis=(0, 1)), 0)
+    yield Step(1, {"gradcam": as_blocks(cam, network.grid, len(image))}, network.grid.stride)
+
+
+def extra_cams(network: Explained, image: np.ndarray) -> Iterator[Step]:
+    """Grad-CAM++ and Layer-CAM, by tf-keras-vis. It is handed only the layers that they need."""
+    from fundus_core.runtime import keras, tf
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        from tf_keras_vis.gradcam import GradcamPlusPlus
+        from tf_keras_vis.layercam import Layercam
+
+    def margin(logits: tf.Tensor) -> tf.Tensor:
+        # Zero with the margin's gradient: Grad-CAM++ takes its exponential, which would overflow.
+        value = logits[:, 1] - logits[:, 0]
+        return value - tf.stop_gradient(value)
+
+    activations, _ = network.activations(image)
+    given = keras.Input(activations.shape)
+    model = keras.Model(given, network.keras_top()(keras.layers.Identity(name="cam")(given)))
+    maps = {}
+    for name, method in {"gradcampp": GradcamPlusPlus, "layercam": Layercam}.items():
+        cams = method(model)(
+            margin,
+            activations,
+            penultimate_layer="cam",
+            seek_penultimate_conv_layer=False,
+            expand_cam=False,
+            normalize_cam=False,
+        )
+        maps[name] = as_blocks(np.asarray(cams)[0], network.grid, len(image))
+    yield Step(1, maps, network.grid.stride)

@@ -1,0 +1,36 @@
+"""Occlusion (Zeiler and Fergus 2014)."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from fundus_core.saliency.seam import Explained, Step, batches, plain_image
+
+
+def occlusion(
+    network: Explained, image: np.ndarray, *, squares: int, overlap: int, fill: str, seed: int
+) -> Iterator[Step]:
+    """The square is 1/`squares` of the side, and moves by 1/`overlap` of its own."""
+    size = len(image)
+    square = max(round(size / squares), 1)
+    positions = int(np.ceil((size - square) / max(square / overlap, 1))) + 1
+    starts = np.rint(np.linspace(0, size - square, positions)).astype(int)
+    # Squares that tile the image come first, so an early picture covers all of it.
+    places = sorted(
+        itertools.product(range(positions), repeat=2),
+        key=lambda place: (place[0] % overlap, place[1] % overlap),
+    )
+    windows = [tuple(slice(starts[i], starts[i] + square) for i in place) for place in places]
+
+    cover, intact = plain_image(image, fill, seed), network.margin(image)
+    drops, covered = np.zeros((size, size)), np.zeros((size, size))
+    for batch in batches(len(windows)):
+        images = np.repeat(image[None], batch.stop - batch.start, axis=0)
+        for occluded, window in zip(images, windows[batch], strict=True):
+            occluded[window] = cover[window]
+        for margin, window in zip(network.margins(images), windows[batch], strict=True):
+            drops[window] += max(intact - margin, 0)
+            covered[window] += 1
+        mean_drop = (drops / np.maximum(covered, 1)).astype(np.float32)
+        yield Step(batch.stop / len(windows), {"occlusion": mean_drop}, grain=square)

@@ -1,0 +1,216 @@
+"""Train an architecture's folds on cached trunk outputs: a linear probe first, then everything."""
+
+import hashlib
+import io
+import shutil
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedGroupKFold
+from tqdm import tqdm
+
+from fundus_core.anatomy.frame import DISC_SPAN, Frame
+from fundus_core.anatomy.outlines import Outlines
+from fundus_core.datasets.entry import Entry
+from fundus_core.errors import FundusError
+from fundus_core.networks import folds
+from fundus_core.networks.architectures import Architecture
+from fundus_core.photos.photograph import pixel_digest
+from fundus_core.photos.read import file_digest
+from fundus_core.runtime import keras, tf
+from fundus_core.storage import read_card, save_weights, write_whole
+from fundus_core.training.adapter import (
+    Neutral,
+    Top,
+    disc_window,
+    side_branch_weights,
+    with_side_branches,
+)
+from fundus_core.training.augmentation import warp
+from fundus_core.training.holdout import patient_groups
+from fundus_core.training.metrics import classification_metrics
+from fundus_core.training.optimization import cosine_schedule, layers_in
+from fundus_core.training.recipes import ClassifierRecipe
+
+_MARGIN = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A classifier's crop, and a wider one to augment from."""
+
+    entry: Entry
+    crop: np.ndarray
+    surround: np.ndarray
+
+    @classmethod
+    def of(cls, entry: Entry, pixels: np.ndarray, outlines: Outlines, size: int) -> "Labelled":
+        wider = Frame.on_disc(outlines.disc, round(_MARGIN * size), DISC_SPAN / _MARGIN)
+        return cls(entry, Frame.on_disc(outlines.disc, size).cut(pixels), wider.cut(pixels))
+
+
+def train_folds(
+    architecture: Architecture,
+    eyes: list[Labelled],
+    out: Path,
+    recipe: ClassifierRecipe,
+    precision: str,
+) -> None:
+    """Write each fold into `out`. Run again after a kill, it keeps what was finished."""
+    labels = np.array([eye.entry.diagnosis == "glaucoma" for eye in eyes], bool)
+    splits = _split(labels, patient_groups([eye.entry for eye in eyes]), recipe)
+    contents = (recipe, [pixel_digest(eye.crop) for eye in eyes], labels.tolist())
+    run = hashlib.sha256(repr(contents).encode()).hexdigest()[:8]
+    files = [out / f"{architecture.name}-{n + 1}.safetensors" for n in range(recipe.folds)]
+    if any(read_card(file)["run"] != run for file in files if file.exists()):
+        raise FundusError(f"{out} holds folds from other data or settings. Choose another --out.")
+    if all(file.exists() for file in files):
+        return
+
+    work = out / f"unfinished-{run}"
+    graphs = folds.graphs(architecture)
+    copies = [
+        _trunk_outputs(architecture, eyes, recipe, copy, work)
+        for copy in tqdm(range(recipe.copies + 1), "Trunk outputs")
+    ]
+    with layers_in(precision):
+        last_stage = folds.build_last_stage(architecture, graphs.trunk)
+    window = disc_window(architecture, last_stage.output_shape[1], recipe.window)
+    activate = tf.function(lambda x: tf.cast(last_stage(x), tf.float32), autograph=False)
+    pooled, summed = [], np.zeros((len(eyes), *last_stage.output_shape[1:]), np.float32)
+    for copy in tqdm(copies, "Probe features"):
+        activations = _in_batches(activate, copy)
+        pooled.append(np.einsum("nyxc,yx->nc", activations, window))
+        summed += activations
+
+    for fold, (file, (training, validation)) in enumerate(zip(files, splits, strict=True), 1):
+        if file.exists():
+            continue
+        keras.utils.set_random_seed(recipe.seed + fold)
+        rng = np.random.default_rng([recipe.seed, fold])
+        with layers_in(precision):
+            adapted = with_side_branches(last_stage, recipe.rank)
+        neutral = Neutral.of(summed[training] / len(copies), labels[training])
+        probe = _probe(neutral.coordinates(np.stack(pooled)[:, training]), labels[training], recipe)
+        top = Top(rng, window, neutral, probe, architecture.dropout)
+        _fit(rng, adapted, top, copies, training, labels, recipe, f"Fold {fold}")
+        logits = top(_in_batches(adapted, copies[0][validation]), training=False)[0].numpy()
+        card = {
+            "kind": "classifier",
+            "architecture": architecture.name,
+            "base": architecture.base,
+            "run": run,
+            "recipe": asdict(recipe),
+            "trained_on": Counter(eyes[i].entry.dataset or "other" for i in training),
+            "validation": {
+                "eyes": len(validation),
+                **classification_metrics(labels[validation], expit(logits[:, 1] - logits[:, 0])),
+            },
+            "seen": sorted(file_digest(eye.entry.path) for eye in eyes),
+        }
+        save_weights(file, side_branch_weights(adapted) | top.stored_weights(), card)
+    del copies
+    shutil.rmtree(work)
+
+
+def _split(
+    labels: np.ndarray, groups: list[int], recipe: ClassifierRecipe
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    patients = [len(set(np.array(groups)[labels == label])) for label in (False, True)]
+    if min(patients) >= recipe.folds:
+        splitter = StratifiedGroupKFold(recipe.folds, shuffle=True, random_state=recipe.seed)
+        splits = list(splitter.split(labels, labels, groups))
+        if all(len(set(labels[part])) == 2 for split in splits for part in split):
+            return splits
+    raise FundusError(
+        f"Each of the {recipe.folds} folds needs both classes, but the training photographs are of "
+        f"{patients[0]} normal and {patients[1]} glaucoma patients."
+    )
+
+
+def _trunk_outputs(
+    architecture: Architecture,
+    eyes: list[Labelled],
+    recipe: ClassifierRecipe,
+    copy: int,
+    work: Path,
+) -> np.ndarray:
+    """Of the plain crops for copy 0, and of augmented ones for the rest."""
+    path, size = work / f"{copy}.npy", architecture.size
+    if not path.exists():
+        rng = np.random.default_rng([recipe.seed, 0, copy])
+        middle = np.full(2, (len(eyes[0].surround) - 1) / 2)
+
+        def augmented(eye: Labelled) -> np.ndarray:
+            posed = warp(eye.surround, recipe.pose.draw(rng, middle, size, size), size)
+            return recipe.camera.apply(rng, posed)
+
+        images = np.stack([augmented(eye) if copy else eye.crop for eye in eyes])
+        content = io.BytesIO()
+        np.save(content, _in_batches(folds.graphs(architecture).features, images, np.float16))
+        write_whole(path, content.getvalue())
+    outputs: np.ndarray = np.load(path, mmap_mode="r")
+    return outputs
+
+
+def _probe(pooled: np.ndarray, labels: np.ndarray, recipe: ClassifierRecipe) -> np.ndarray:
+    """Logistic regression on (copies, eyes, channels)."""
+    rows = pooled.reshape(-1, pooled.shape[-1])
+    strength = recipe.probe_penalty * len(pooled) * rows.var(axis=0).mean()
+    regression = LogisticRegression(
+        C=1 / strength, fit_intercept=False, class_weight="balanced", max_iter=500
+    )
+    return regression.fit(rows, np.tile(labels, len(pooled))).coef_[0]
+
+
+def _fit(
+    rng: np.random.Generator,
+    adapted: keras.Model,
+    top: Top,
+    copies: list[np.ndarray],
+    training: np.ndarray,
+    labels: np.ndarray,
+    recipe: ClassifierRecipe,
+    title: str,
+) -> None:
+    """Each copy of each training eye is seen once."""
+    order = rng.permutation(len(copies) * len(training))
+    batches = np.array_split(order, -(-len(order) // recipe.batch))
+    variables = [*adapted.trainable_variables, *top.variables.values()]
+    optimizer = keras.optimizers.Adam(cosine_schedule(recipe.learning_rate, len(batches)))
+    class_weights = (len(training) / 2 / np.bincount(labels[training])).astype(np.float32)
+
+    def step(features: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            logits, evidence = top(adapted(features), training=True)
+            losses = keras.losses.categorical_crossentropy(
+                tf.one_hot(classes, 2), logits, True, recipe.label_smoothing
+            )
+            weights = tf.gather(class_weights, classes)
+            # As the last stage changes, the mean eye's evidence is held at zero in every cell.
+            shares = 0.5 / tf.cast(tf.gather(tf.math.bincount(classes), classes), tf.float32)
+            drift = tf.reduce_mean(tf.square(tf.tensordot(shares, evidence, axes=1)))
+            loss = tf.reduce_mean(losses * weights) + recipe.drift_penalty * drift
+        optimizer.apply(tape.gradient(loss, variables), variables)
+        return loss
+
+    graph = tf.function(step, autograph=False, reduce_retracing=True)
+    for batch in (progress := tqdm(batches, title, mininterval=2)):
+        copy_of, eye_of = batch // len(training), training[batch % len(training)]
+        features = np.array(
+            [copies[c][e] for c, e in zip(copy_of, eye_of, strict=True)], np.float32
+        )
+        loss = graph(features, labels[eye_of].astype(np.int32))
+        progress.set_postfix(loss=float(loss), refresh=False)
+
+
+def _in_batches(
+    function: Callable[[np.ndarray], tf.Tensor], inputs: np.ndarray, dtype: type = np.float32
+) -> np.ndarray:
+    chunks = (inputs[start : start + 8].astype(np.float32) for start in range(0, len(inputs), 8))
+    return np.concatenate([np.asarray(function(chunk), dtype) for chunk in chunks])

@@ -1,0 +1,34 @@
+"""How the shipped models are trained. A model's card records its recipe."""
+
+from dataclasses import dataclass
+
+from fundus_core.training.augmentation import Camera, Pose
+
+
+@dataclass(frozen=True)
+class ClassifierRecipe:
+    """`copies` augmented pictures of each eye; `window` is a Gaussian's width, in sides."""
+
+    folds: int = 5
+    copies: int = 32
+    pose: Pose = Pose(rotation=15, shift=0.04, zoom=1.1)
+    camera: Camera = Camera(1.4, 1.35, 1.2, 1.35, 1.5, shading=1.15, blur=2.0, noise=4)
+    window: float = 0.3
+    probe_penalty: float = 10.0
+    rank: int = 8
+    batch: int = 32
+    learning_rate: float = 3e-4
+    drift_penalty: float = 0.05
+    label_smoothing: float = 0.05
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class AnatomyRecipe:
+    """`steps` holds the finder's and the segmenter's steps in each round."""
+
+    steps: tuple[tuple[int, int], ...] = ((700, 1200), (800, 1400), (1200, 2400))
+    batch: int = 16
+    learning_rate: float = 6e-4
+    discless_share: float = 0.1
+    seed: int = 0
