@@ -1,0 +1,1 @@
+"""The `fundus` command. Each command imports what it needs when it runs, so help is instant."""

@@ -1,0 +1,50 @@
+"""`fundus app`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fundus_core.errors import FundusError
+
+
+def app(
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A folder of photographs.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="8501, or the next free one.")
+    ] = None,
+    serve_as: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST",
+            help="Serve other machines, which reach this one by that name. Visitors see --data.",
+        ),
+    ] = None,
+) -> None:
+    """Open the dashboard, for this computer only unless --serve-as is given."""
+    from fundus_core.locations import ROOT
+
+    if data and not data.is_dir():
+        raise FundusError(f"{data} is not a folder.")
+    if data:
+        os.environ["FUNDUS_DATA"] = str(data.absolute())
+    flags = [f"--server.port={port}"] if port else []
+    if serve_as:
+        flags += [
+            "--server.address=0.0.0.0",
+            f"--server.allowedHosts={serve_as}",
+            f"--browser.serverAddress={serve_as}",
+        ]
+
+    from fundus_core.engine.engine import shared_engine
+
+    shared_engine()  # the worker loads TensorFlow while Streamlit and the browser start
+    from streamlit.web import cli
+
+    from fundus_core.dashboard.privacy import keep_server_private
+
+    keep_server_private()
+    cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")

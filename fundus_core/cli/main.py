@@ -1,0 +1,38 @@
+"""The list of commands, and the one place where errors become messages."""
+
+import sys
+
+import typer
+
+from fundus_core.cli import app, data, explain, models, predict, train
+from fundus_core.errors import FundusError
+
+commands = typer.Typer(
+    help="See why a CNN calls an eye glaucomatous. For research and teaching, not diagnosis.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    app.app,
+    predict.predict,
+    explain.explain,
+    models.models,
+    models.export,
+    models.evaluate,
+    train.train,
+    data.download,
+):
+    commands.command()(command)
+
+
+def main() -> None:
+    try:
+        commands(prog_name="fundus")
+    except FundusError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except OSError as error:
+        typer.echo(f"Error: {error.strerror or error}: {error.filename or 'output'}", err=True)
+        sys.exit(2)

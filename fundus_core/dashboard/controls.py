@@ -1,0 +1,144 @@
+"""The pickers. What they hold is in the URL."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from fundus_core.analysis.scores import DEFAULT_THRESHOLD
+from fundus_core.anatomy.sectors import SCHEMES
+from fundus_core.dashboard.visitor import Item, Visitor
+from fundus_core.errors import FundusError
+from fundus_core.networks.catalogue import Model, catalogue
+from fundus_core.photos.photograph import SIDE_NAMES
+from fundus_core.pipeline.eye import Eye
+from fundus_core.saliency.options import Option, Value
+from fundus_core.saliency.table import KINDS, METHODS, Method, Settings
+
+LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
+
+
+@dataclass(frozen=True)
+class Choice:
+    model: Model
+    method: Method
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Display:
+    layers: list[str]
+    opacity: float
+    threshold: float
+    scheme: str
+
+
+def choose_model_and_method() -> Choice:
+    models = catalogue()
+    if not models:
+        raise FundusError("There are no trained models in the models folder.")
+    method_id = st.selectbox(
+        "Method",
+        METHODS,
+        format_func=_method_label,
+        key="method",
+        bind="query-params",
+        help="\n\n".join(KINDS.values()),
+        width=290,
+    )
+    name = st.selectbox(
+        "Model",
+        models,
+        format_func=lambda name: models[name].title,
+        key="model",
+        bind="query-params",
+        help="The folds are one kind of network, each trained on a different part of the data.",
+        width=180,
+    )
+    family = METHODS[method_id].family
+    with st.popover("Settings", icon=":material/tune:", disabled=not family.options):
+        settings = {o.name: _setting(setting_key(family.name, o.name), o) for o in family.options}
+    return Choice(models[name], METHODS[method_id], settings)
+
+
+def describe(method: Method) -> None:
+    st.caption(f"**{method.title}.** {method.shows} {KINDS[method.kind]}")
+
+
+def choose_side(visitor: Visitor, item: Item, eye: Eye) -> None:
+    settled = None if eye.laterality.question else eye.side
+    key = f"side-{item.id}"
+    st.session_state[key] = settled
+
+    def remember() -> None:
+        visitor.sides[item.id] = st.session_state[key]
+
+    st.segmented_control(
+        "Eye",
+        SIDE_NAMES,
+        format_func=lambda side: SIDE_NAMES[side].replace(" eye", ""),
+        key=key,
+        required=True,
+        on_change=remember,
+    )
+
+
+def choose_display() -> Display:
+    with st.container(horizontal=True, vertical_alignment="top", gap="medium"):
+        layers = st.pills(
+            "Show",
+            LAYERS,
+            selection_mode="multi",
+            default=LAYERS[:-1],
+            key="show",
+            bind="query-params",
+        )
+        opacity = st.slider(
+            "Opacity", 0, 100, 70, 5, "%d%%", "opacity", width=120, bind="query-params"
+        )
+        threshold = st.slider(
+            "Threshold",
+            5,
+            95,
+            round(100 * DEFAULT_THRESHOLD),
+            5,
+            "%d%%",
+            "threshold",
+            "The strongest pixels are those above this share of the map's maximum. The paper uses 75%.",
+            width=120,
+            bind="query-params",
+        )
+        scheme = st.selectbox(
+            "Sectors",
+            SCHEMES,
+            format_func=lambda name: SCHEMES[name].title,
+            key="scheme",
+            bind="query-params",
+            help="The sectors' angles: temporal / each of the four narrow ones / nasal.",
+            width=175,
+        )
+    return Display(list(layers), opacity / 100, threshold / 100, scheme)
+
+
+def setting_key(family: str, option: str) -> str:
+    return f"{family}.{option}"
+
+
+def _method_label(method_id: str) -> str:
+    method = METHODS[method_id]
+    return f"{method.title} ({method.kind}{'' if method.in_paper else ', extra'})"
+
+
+def _setting(key: str, option: Option) -> Value:
+    shared: dict[str, Any] = {"key": key, "bind": "query-params", "persist_state": "session"}
+    if option.limits and not option.words:
+        kind: Any = type(option.default)
+        low, high = (kind(limit) for limit in option.limits)
+        return option.parse(
+            st.number_input(option.title, low, high, kind(option.default), **shared)
+        )
+    numbers = [str(int(option.default) * 2**n // 4) for n in range(5)] if option.limits else []
+    choices = [*numbers, *option.words]
+    return option.parse(
+        st.selectbox(option.title, choices, choices.index(str(option.default)), **shared)
+    )

@@ -1,0 +1,37 @@
+"""What every page starts with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from fundus_core.dashboard.privacy import keep_server_private
+from fundus_core.engine.engine import shared_engine
+from fundus_core.errors import FundusError
+from fundus_core.figures.words import NOT_A_DIAGNOSIS
+from fundus_core.locations import ROOT
+
+
+def start_page(title: str) -> None:
+    keep_server_private()
+    shared_engine()
+    st.set_page_config(f"{title} · Fundus saliency", str(ROOT / "assets" / "icon.svg"), "wide")
+    st.html(ROOT / "assets" / "page.css")
+    with st.container(key="masthead", horizontal=True, vertical_alignment="bottom"):
+        st.title("Fundus saliency", anchor=False, width="content")
+        st.caption(f"See why a neural network calls an eye glaucomatous. {NOT_A_DIAGNOSIS}")
+
+
+@contextmanager
+def errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except FundusError as error:
+        show_problem(str(error))
+
+
+def show_problem(message: str) -> None:
+    """As plain text, since a message can quote what a user wrote."""
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(":material/error:", width="content")
+        st.text(message, width="stretch")

@@ -1,0 +1,129 @@
+"""The findings: the sentence, the prediction, the sector scores and the clinical measures."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from fundus_core.analysis.scores import Scores, angular_profile
+from fundus_core.anatomy.outlines import fill
+from fundus_core.anatomy.sectors import REGION_NAMES, SCHEMES, pixel_angles
+from fundus_core.dashboard.controls import Display, setting_key
+from fundus_core.figures import charts, words
+from fundus_core.pipeline.explanation import Explanation
+from fundus_core.pipeline.eye import Eye
+
+_REFINED_STEPS = 256
+_LIMITS = (
+    "The score runs from 0 to 1, and over 0.5 the model says glaucoma. It is not a patient's risk. "
+    "The models learned from a few hundred research photographs, and do worse on other cameras, "
+    "on tilted or hypoplastic discs, in high myopia and with other eye disease."
+)
+
+
+def show_summary(explanation: Explanation | None, scores: Scores | None) -> None:
+    """A sentence waits for the finished map, since an early one may point elsewhere."""
+    if explanation and explanation.progress.step.done == 1:
+        st.markdown(words.summary(explanation, scores))
+
+
+def show_question(eye: Eye) -> None:
+    if eye.laterality.question:
+        st.info(
+            f"**Which eye is this?** {eye.laterality.question} Choose it above.",
+            icon=":material/help:",
+        )
+
+
+def show_prediction(explanation: Explanation) -> None:
+    with st.container(horizontal=True, gap="medium", key="prediction"):
+        st.metric("The model says", explanation.explained_class.capitalize(), width="content")
+        st.metric(
+            "Model score", words.score_text(explanation.p_glaucoma), help=_LIMITS, width="content"
+        )
+
+
+def show_wheel(explanation: Explanation, scores: Scores | None, display: Display) -> None:
+    if scores is None or explanation.eye.side is None:
+        st.caption(
+            "The map is empty, so it has no scores."
+            if explanation.is_empty
+            else "Sectors need the eye's side."
+        )
+        return
+    _chart(charts.wheel(scores, explanation.eye.side, SCHEMES[display.scheme]), "wheel")
+    st.caption(f"Where {_whose(explanation)} strongest area lies", text_alignment="center")
+
+
+def show_accuracy(explanation: Explanation) -> None:
+    def change(option: str, value: object) -> None:
+        st.session_state[setting_key(explanation.method.family.name, option)] = value
+
+    note = words.settings_note(explanation)
+    if not note or explanation.progress.step.done < 1:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(note, width="content")
+        if words.is_estimate(explanation):
+            st.button("Refine to exact", on_click=change, args=("masks", "all"))
+        if int(explanation.settings.get("steps", _REFINED_STEPS)) < _REFINED_STEPS:
+            st.button(
+                f"Refine to {_REFINED_STEPS} steps", on_click=change, args=("steps", _REFINED_STEPS)
+            )
+
+
+def show_bars(explanation: Explanation, scores: Scores) -> None:
+    st.subheader(
+        "Scores against chance",
+        anchor=False,
+        help="The paper's score is each region's share of the pixels above the threshold. It can rest "
+        "on very few, so the smoothed score applies the same rule after a slight blur. "
+        "Chance is the region's share of the area.",
+    )
+    _chart(charts.score_bars(scores), "bars")
+    st.caption(
+        f"From {_whose(explanation)} map. T temporal, N nasal, S superior, I inferior. "
+        "Specialists expect early loss of rim at TI and TS, then T, and nasally last."
+    )
+
+
+def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -> None:
+    st.subheader("Disc and rim", anchor=False)
+    rim = eye.rim(display.scheme)
+    if eye.vcdr is None:
+        st.caption("No cup is outlined, so there are no measures. Add one under Correct outlines.")
+        return
+    if rim and eye.side:
+        profile = None
+        if explanation and not explanation.is_empty:
+            disc, size = explanation.outlines.disc, len(explanation.crop)
+            profile = angular_profile(
+                explanation.map, pixel_angles(disc, size, eye.side), fill(disc, size)
+            )
+        _chart(charts.tsnit(rim, profile), "tsnit")
+    with st.container(horizontal=True, gap="medium", key="measures"):
+        st.metric("Vertical cup-to-disc", f"{eye.vcdr:.2f}", width="content")
+        if rim:
+            thinnest = min(rim.sectors, key=lambda sector: rim.sectors[sector])
+            st.metric(
+                "Thinnest rim", thinnest, help=REGION_NAMES[thinnest].capitalize(), width="content"
+            )
+            st.metric(
+                "Rim, widest first",
+                " ".join(rim.order),
+                help=f"This {'follows' if rim.follows_isnt else 'does not follow'} the ISNT order. Only "
+                "about 37% of normal eyes do on photographs (Poon et al. 2017), so it is no verdict.",
+                width="content",
+            )
+    widths = (
+        " · ".join(f"{name} **{width:.2f}**" for name, width in rim.sectors.items()) if rim else ""
+    )
+    source = words.OUTLINE_SOURCES[eye.outlines.source]
+    st.caption(f"Rim width in disc diameters: {widths}. {source}." if rim else f"{source}.")
+
+
+def _whose(explanation: Explanation) -> str:
+    rough = explanation.progress.step.done < 1 or words.is_estimate(explanation)
+    return f"{explanation.method.title}'s{' estimated' * rough}"
+
+
+def _chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, height=figure.layout.height, config={"displayModeBar": False})

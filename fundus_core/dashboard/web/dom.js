@@ -1,0 +1,35 @@
+// Helpers that precede each component's script. Text is only ever added as text.
+
+const SVG_TAGS = new Set(
+  "svg g image path circle rect text filter feColorMatrix".split(" "),
+);
+
+function el(tag, attributes = {}, ...children) {
+  const node = SVG_TAGS.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value, { passive: false });
+    else if (value !== null && value !== undefined) node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+const pathOf = (lines) => lines.map((line) => `M${line.join("L")}Z`).join("");
+
+// Where the pointer is, in the picture's own coordinates.
+function pointerIn(svg, event) {
+  const point = new DOMPoint(event.clientX, event.clientY);
+  const { x, y } = point.matrixTransform(svg.getScreenCTM().inverse());
+  return [x, y];
+}
+
+// The component's root, or null if it shows this very data already.
+function rootToRedraw({ parentElement, data }) {
+  const root = parentElement.querySelector(".root");
+  const drawn = JSON.stringify(data);
+  if (root.drawn === drawn) return null;
+  root.drawn = drawn;
+  return root;
+}

@@ -1,0 +1,17 @@
+export default function (component) {
+  const root = rootToRedraw(component);
+  if (!root) return;
+  const tiles = component.data.map((tile) =>
+    el(
+      "button",
+      {
+        class: "tile",
+        "aria-pressed": tile.chosen,
+        onclick: () => component.setTriggerValue("action", tile.id),
+      },
+      tile.picture ? el("img", { src: tile.picture, alt: "" }) : el("span", { class: "none" }, "!"),
+      el("span", {}, tile.caption),
+    ),
+  );
+  root.replaceChildren(el("div", { class: "gallery" }, tiles));
+}

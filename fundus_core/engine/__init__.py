@@ -1,0 +1,1 @@
+"""The worker process, its queue and the result cache."""

@@ -1,0 +1,177 @@
+"""The queue in front of the worker. Jobs take turns, one batch at a time."""
+
+import functools
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic
+
+import fundus_core
+from fundus_core.engine.jobs import Job, Result
+from fundus_core.engine.results import Results
+from fundus_core.errors import FundusError
+from fundus_core.locations import cache_folder
+
+PAUSE_AFTER_SECONDS = 3.0
+DROP_AFTER_SECONDS = 120.0
+_MOST_PAUSED = 12
+_MOST_DEATHS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class State(Generic[Result]):
+    """How far a job is, from 0 to 1, and its result so far or its error."""
+
+    done: float = 0
+    result: Result | None = None
+    error: FundusError | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.done == 1
+
+
+@dataclass(eq=False)
+class _Task:
+    job: Job[Any]
+    state: State[Any] = field(default_factory=State)
+    asked: float = 0
+    turn: float = 0
+    in_worker: bool = False
+    deaths: int = 0
+
+
+class Engine:
+    """A job runs while someone keeps asking for it. Left alone it pauses, and later is dropped."""
+
+    def __init__(self, cache: Path) -> None:
+        self._results = Results(cache)
+        self._tasks: dict[str, _Task] = {}
+        self._awaited: dict[str, str] = {}
+        self._changed = threading.Condition()
+        self._closed = False
+        self._worker = _start_worker()
+        self._thread = threading.Thread(target=self._run, name="engine", daemon=True)
+        self._thread.start()
+
+    @property
+    def worker_pid(self) -> int:
+        return self._worker.pid
+
+    def ask(self, job: Job[Result], asker: str, wait: float = 0) -> State[Result]:
+        """The job's state, after at most `wait` seconds for it to finish.
+
+        Each asker waits for one job: asking for another pauses the one before.
+        """
+        with self._changed:
+            earlier = self._awaited.pop(asker, None)
+            if earlier in self._tasks and earlier not in self._awaited.values():
+                self._tasks[earlier].asked -= PAUSE_AFTER_SECONDS
+            if (result := self._results.get(job)) is not None:
+                return State(1, result)
+            task = self._tasks.setdefault(job.key, _Task(job))
+            if not task.state.finished:
+                self._awaited[asker], task.asked = job.key, time.monotonic()
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: task.state.finished, wait)
+            return task.state
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            self._worker.kill()
+        self._thread.join()
+        _stop(self._worker)
+
+    def _run(self) -> None:
+        while task := self._next_task():
+            try:
+                state = self._advance(task)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                state = self._after_death(task)
+            with self._changed:
+                task.state, task.turn = state, time.monotonic()
+                if state.finished and not state.error:
+                    self._results.put(task.job, state.result)
+                    self._tasks.pop(task.job.key, None)
+                self._changed.notify_all()
+            del task, state  # an idle engine must not hold on to someone's photograph
+
+    def _next_task(self) -> _Task | None:
+        with self._changed:
+            while not self._closed:
+                now = time.monotonic()
+                self._forget(now)
+                if wanted := [
+                    task
+                    for task in self._tasks.values()
+                    if now - task.asked < PAUSE_AFTER_SECONDS and not task.state.finished
+                ]:
+                    return min(wanted, key=lambda task: task.turn)
+                self._changed.wait(timeout=10)
+            return None
+
+    def _forget(self, now: float) -> None:
+        by_age = sorted(self._tasks.values(), key=lambda task: -task.asked)
+        paused = [task for task in by_age if now - task.asked >= PAUSE_AFTER_SECONDS]
+        for rank, task in enumerate(paused):
+            if rank >= _MOST_PAUSED or now - task.asked > DROP_AFTER_SECONDS:
+                del self._tasks[task.job.key]
+        self._awaited = {asker: key for asker, key in self._awaited.items() if key in self._tasks}
+        self._results.forget_expired()
+
+    def _advance(self, task: _Task) -> State[Any]:
+        assert self._worker.stdin
+        assert self._worker.stdout
+        with self._changed:
+            request = (task.job.key, None if task.in_worker else task.job, set(self._tasks))
+        pickle.dump(request, self._worker.stdin)
+        self._worker.stdin.flush()
+        task.in_worker = True
+        return State(*pickle.load(self._worker.stdout))
+
+    def _after_death(self, task: _Task) -> State[Any]:
+        _stop(self._worker)
+        with self._changed:
+            if not self._closed:
+                self._worker = _start_worker()
+            for other in self._tasks.values():
+                other.in_worker = False
+        task.deaths += 1
+        if task.deaths < _MOST_DEATHS:
+            return task.state
+        return State(1, error=FundusError("The computation keeps stopping. Is memory short?"))
+
+
+_starting = threading.Lock()
+_engine_for = functools.cache(Engine)
+
+
+def shared_engine() -> Engine:
+    """The one engine of this process."""
+    with _starting:
+        return _engine_for(cache_folder())
+
+
+def _start_worker() -> "subprocess.Popen[bytes]":
+    # -P and PYTHONPATH: import this very package, whatever the current folder holds.
+    paths = [str(Path(fundus_core.__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "fundus_core.engine.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+    )
+
+
+def _stop(worker: "subprocess.Popen[bytes]") -> None:
+    worker.kill()
+    with suppress(OSError), worker:
+        pass

@@ -1,0 +1,26 @@
+"""The figures' colours. Green, yellow and red are left out: clinicians read them as verdicts."""
+
+import numpy as np
+from PIL import ImageColor
+
+HEAT = ("#0a1045", "#1f45c9", "#1e9bf0", "#7fe6ff", "#ffffff")
+STRONGEST = "#ff4fe1"
+DISC = "#ffffff"
+CUP = "#d9c2ff"
+SMOOTHED = "#2f7de1"
+PAPER = "#b36bd9"
+NEUTRAL = "#8a90a0"
+
+
+def heat_table() -> np.ndarray:
+    """RGBA for 256 levels. Low levels are more transparent, so that the disc shows through."""
+    stops = np.array([ImageColor.getrgb(colour) for colour in HEAT])
+    levels = np.linspace(0, 1, 256)
+    rgb = [np.interp(levels, np.linspace(0, 1, len(HEAT)), channel) for channel in stops.T]
+    alpha = np.interp(levels, [0, 0.5, 1], [165, 245, 255])
+    return np.column_stack([*rgb, alpha]).round().astype(np.uint8)
+
+
+def translucent(colour: str, alpha: float) -> str:
+    red, green, blue = ImageColor.getrgb(colour)[:3]
+    return f"rgba({red},{green},{blue},{alpha:.2f})"

@@ -1,0 +1,91 @@
+"""An explanation in plain words."""
+
+from fundus_core.analysis.scores import Scores
+from fundus_core.anatomy.outlines import OutlineSource
+from fundus_core.anatomy.sectors import REGION_NAMES
+from fundus_core.anatomy.side import Laterality, SideSource
+from fundus_core.networks.catalogue import Model
+from fundus_core.photos.photograph import SIDE_NAMES
+from fundus_core.pipeline.explanation import Explanation
+from fundus_core.saliency.table import Method
+
+NOT_A_DIAGNOSIS = "For research and teaching, not diagnosis."
+OUTLINE_SOURCES: dict[OutlineSource, str] = {
+    "dataset": "Outlines from the dataset",
+    "user": "Your outlines",
+    "model": "Outlines by a model",
+    "corrected": "Outlines corrected by you",
+}
+_SIDE_SOURCES: dict[SideSource, str] = {
+    "user": "as you chose",
+    "dicom": "from the DICOM file",
+    "dataset": "from the dataset",
+    "file name": "from the file's name",
+    "model": "judged by a model",
+}
+
+
+def side_note(laterality: Laterality) -> str:
+    if laterality.side is None or laterality.source is None:
+        return "Side unknown"
+    return f"{SIDE_NAMES[laterality.side]}, {_SIDE_SOURCES[laterality.source]}"
+
+
+def score_text(p_glaucoma: float) -> str:
+    """Two decimals, or more where two would put the score on the dividing line."""
+    return f"{p_glaucoma:.4f}" if abs(p_glaucoma - 0.5) < 0.005 else f"{p_glaucoma:.2f}"
+
+
+def summary(explanation: Explanation, scores: Scores | None) -> str:
+    """One sentence. It names a sector only if that is clearly above chance."""
+    called = "glaucomatous" if explanation.explained_class == "glaucoma" else "normal"
+    verb = "narrowly calls" if abs(explanation.p_glaucoma - 0.5) < 0.1 else "calls"
+    opening, method = f"The model {verb} this eye {called}", explanation.method.title
+    if explanation.is_empty:
+        return f"{opening}, but {method}'s map is empty: it singles out no place."
+    if scores is None:
+        return f"{opening}; say which eye it is to get the sectors."
+    if scores.leader is None:
+        inside = 1 - scores.smoothed.regions["B"]
+        return (
+            f"{opening}; {inside:.0%} of {method}'s strongest area lies on the disc, "
+            "and no one sector stands out from chance."
+        )
+    place = REGION_NAMES[scores.leader]
+    place = place if scores.leader == "B" else f"in the {place} sector ({scores.leader})"
+    relation = (
+        "rests mostly on" if explanation.method.kind == "contribution" else "is most sensitive to"
+    )
+    return (
+        f"{opening}, and by {method} that answer {relation} what lies {place}: "
+        f"{scores.smoothed.regions[scores.leader]:.0%} of the strongest area, "
+        f"against {scores.chance[scores.leader]:.0%} by chance."
+    )
+
+
+def is_estimate(explanation: Explanation) -> bool:
+    return explanation.notes.get("masks_run", 0) < explanation.notes.get("masks", 0)
+
+
+def accuracy_note(explanation: Explanation) -> str:
+    """How approximate the map is, where the method knows."""
+    notes = explanation.notes
+    if is_estimate(explanation):
+        return f"Estimated from {notes['masks_run']} of {notes['masks']} masks."
+    if "masks" in notes:
+        return f"Exact: all {notes['masks']} masks."
+    if "completeness_error" in notes:
+        return (
+            f"Completeness error {notes['completeness_error']:.2f} logits, "
+            f"of a change of {notes['margin_change']:.2f}."
+        )
+    return ""
+
+
+def settings_note(explanation: Explanation) -> str:
+    listed = ", ".join(f"{name} {value}" for name, value in explanation.settings.items())
+    return " ".join(filter(None, [listed and f"Settings: {listed}.", accuracy_note(explanation)]))
+
+
+def map_title(method: Method, model: Model) -> str:
+    return f"{method.title} · {model.title}"

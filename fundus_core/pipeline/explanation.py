@@ -1,0 +1,127 @@
+"""From an eye and a model to saliency maps and their sector scores."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fundus_core.analysis.scores import DEFAULT_THRESHOLD, Scores, is_empty, score_map
+from fundus_core.anatomy.outlines import Outlines
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, region_map, scheme_named
+from fundus_core.datasets.entry import Diagnosis
+from fundus_core.networks.catalogue import DEFAULT_MODEL, Model, select_model, select_models
+from fundus_core.pipeline.eye import Eye
+from fundus_core.pipeline.prediction import predicted_class, score_crop
+from fundus_core.saliency.seam import Step
+from fundus_core.saliency.table import (
+    DEFAULT_METHOD,
+    Family,
+    Method,
+    Settings,
+    method_named,
+    select_methods,
+    settings_of,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """A family's maps so far, the model's score, and the seconds of computing that they took."""
+
+    step: Step
+    p_glaucoma: float
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """One method's raw map of one model's answer, on the pixels of `crop`."""
+
+    eye: Eye
+    model: Model
+    method: Method
+    settings: Settings
+    crop: np.ndarray
+    progress: Progress
+
+    @property
+    def map(self) -> np.ndarray:
+        return self.progress.step.maps[self.method.id]
+
+    @property
+    def p_glaucoma(self) -> float:
+        return self.progress.p_glaucoma
+
+    @property
+    def explained_class(self) -> Diagnosis:
+        return predicted_class(self.p_glaucoma)
+
+    @property
+    def notes(self) -> dict[str, float]:
+        return self.progress.step.notes
+
+    @property
+    def is_empty(self) -> bool:
+        return is_empty(self.map)
+
+    @cached_property
+    def outlines(self) -> Outlines:
+        """The eye's outlines on the crop."""
+        return self.eye.frame(len(self.crop)).place(self.eye.outlines)
+
+    def scores(
+        self, scheme: str = DEFAULT_SCHEME, threshold: float = DEFAULT_THRESHOLD
+    ) -> Scores | None:
+        """None if the map is empty or the eye's side is unknown. No network runs."""
+        if self.eye.side is None:
+            return None
+        regions = region_map(
+            self.outlines.disc, len(self.crop), self.eye.side, scheme_named(scheme)
+        )
+        return score_map(self.map, regions, threshold=threshold, grain=self.progress.step.grain)
+
+
+def explain(
+    eye: Eye,
+    model: str = DEFAULT_MODEL,
+    method: str = DEFAULT_METHOD,
+    settings: Mapping[str, object] | None = None,
+) -> Explanation:
+    """Explain the class that the model predicts. `settings` are like {"scorecam.masks": "all"}."""
+    return next(explain_many(eye, select_model(model).name, method_named(method).id, settings))
+
+
+def explain_many(
+    eye: Eye,
+    models: str | Iterable[str] = DEFAULT_MODEL,
+    methods: str | Iterable[str] = "all",
+    settings: Mapping[str, object] | None = None,
+) -> Iterator[Explanation]:
+    """Each method on each model, as it finishes. Methods that can share their work do."""
+    chosen = select_methods(methods)
+    families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
+    for model in select_models(models):
+        crop = eye.crop(model.architecture.size)
+        for family, values in families.items():
+            (progress,) = deque(compute_maps(crop, model, family, values), maxlen=1)
+            for method in chosen:
+                if method.family == family:
+                    yield Explanation(eye, model, method, values, crop, progress)
+
+
+def compute_maps(
+    crop: np.ndarray, model: Model, family: Family, settings: Settings
+) -> Iterator[Progress]:
+    from fundus_core.networks.folds import load_network
+
+    network = load_network(model)
+    seconds, resumed = 0.0, time.perf_counter()
+    p_glaucoma = score_crop(crop, model)
+    explained = network if predicted_class(p_glaucoma) == "glaucoma" else network.opposite
+    for step in family.run(explained, crop.astype(np.float32), **settings):
+        seconds += time.perf_counter() - resumed
+        yield Progress(step, p_glaucoma, seconds)
+        resumed = time.perf_counter()

@@ -1,0 +1,114 @@
+"""Start the dashboard, and drive it as a user does."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 40_000
+FUNDUS_APP = [sys.executable, "-m", "fundus_core", "app"]
+expect.set_options(timeout=PATIENCE)
+
+
+@dataclass
+class Server:
+    url: str
+    process: psutil.Process
+
+
+@contextmanager
+def serving(command, cwd=None, **settings):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    settings |= {"STREAMLIT_SERVER_HEADLESS": "true", "STREAMLIT_SERVER_PORT": port}
+    environment = os.environ | {name: str(value) for name, value in settings.items()}
+    with subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment) as process:
+        try:
+            deadline = time.monotonic() + PATIENCE / 1000
+            while not _listens(port):
+                assert process.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+            yield Server(f"http://localhost:{port}/", psutil.Process(process.pid))
+        finally:
+            process.kill()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+class Explore:
+    """The Explore page, in a browser profile of its own."""
+
+    def __init__(self, browser, url, width=1440, height=1000, **options):
+        self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
+        self.context.set_default_timeout(PATIENCE)
+        self.page = self.context.new_page()
+        self.requested, self.script_errors = [], []
+        self.page.on("request", lambda request: self.requested.append(request.url))
+        self.page.on("pageerror", lambda error: self.script_errors.append(error))
+        self.page.goto(url)
+        self.panes = self.page.locator(".panes")
+        self.summary = self.page.locator(".st-key-summary")
+        self.tiles = self.page.locator(".tile")
+
+    def shows(self, *texts, states=("final", "estimate")):
+        """Wait for a map in one of those states, with those words on or under its pictures."""
+        panes = self.page.locator(", ".join(f".panes[data-state='{state}']" for state in states))
+        for text in texts:
+            panes = panes.filter(has_text=text)
+        expect(panes).to_be_visible()
+        if "final" in states:
+            expect(self.page.get_by_test_id("stApp")).to_have_attribute(
+                "data-test-script-state", "notRunning"
+            )
+
+    def says(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def pick(self, label, option):
+        box = self.page.get_by_role("combobox", name=label)
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+
+    def press(self, text):
+        self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+
+    def upload(self, *paths):
+        self.page.locator(".st-key-uploader input[type=file]").set_input_files(paths)
+
+    def shows_scores(self, scores):
+        wanted = [scores.smoothed.regions, scores.paper.regions, scores.chance]
+        self.page.wait_for_function(
+            """wanted => document.querySelector(".st-key-bars .js-plotly-plot")?.data?.every(
+                (trace, i) => trace.y.every((y, k) => Math.abs(y - wanted[i][k]) < 0.002))""",
+            arg=[list(shares.values()) for shares in wanted],
+        )
+
+    def drag(self, target, right, down):
+        box = target.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(x + right, y + down, steps=4)
+        self.page.mouse.up()

@@ -1,0 +1,102 @@
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import pytest
+import toy_jobs
+
+from fundus_core.engine import engine as engine_module
+from fundus_core.engine.engine import Engine
+from fundus_core.engine.jobs import Job, maps_job
+from fundus_core.engine.results import Results
+from fundus_core.errors import Refused
+from fundus_core.networks.catalogue import select_model
+from fundus_core.saliency.table import METHODS
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent))
+        engine = Engine(tmp_path_factory.mktemp("engine"))
+        yield engine
+        engine.close()
+
+
+def follow(engine, job, asker="someone", until=1):
+    deadline = time.monotonic() + 180
+    while (state := engine.ask(job, asker, wait=0.01)).done < until:
+        assert time.monotonic() < deadline
+    return state
+
+
+def test_a_short_job_does_not_wait_for_a_long_one(engine):
+    long = Job("long", toy_jobs.count, (5000,))
+    assert follow(engine, long, "first", until=1e-9).result >= 1
+    assert follow(engine, Job("short", toy_jobs.count, (3,)), "second").result == 3
+    assert not engine.ask(long, "first").finished
+    follow(engine, Job("short", toy_jobs.count, (3,)), "first")
+
+
+def test_a_click_pauses_a_job_and_loses_none_of_it(engine, tmp_path):
+    job = Job("paused", toy_jobs.count, (60, tmp_path / "log"))
+    follow(engine, job, until=0.1)
+    follow(engine, Job("other", toy_jobs.count, (70,)))
+    assert not engine.ask(job, "someone").finished
+    assert follow(engine, job).result == follow(engine, job).result == 60
+    assert (tmp_path / "log").read_text().split() == [str(step) for step in range(1, 61)]
+
+
+def test_a_job_that_nobody_waits_for_is_dropped(engine, monkeypatch):
+    job = Job("abandoned", toy_jobs.count, (5000,))
+    follow(engine, job, until=1e-9)
+    monkeypatch.setattr(engine_module, "DROP_AFTER_SECONDS", 0)
+    follow(engine, Job("instead", toy_jobs.count, (3,)))
+    assert engine.ask(job, "someone").done == 0
+
+
+def test_errors_arrive_as_messages(engine):
+    assert isinstance(follow(engine, Job("refused", toy_jobs.refuse, ())).error, Refused)
+    message = str(follow(engine, Job("broken", toy_jobs.break_down, ())).error)
+    assert "failed" in message
+    assert "internal detail" not in message
+
+
+def test_a_killed_worker_comes_back_and_finishes(engine):
+    job, killed = Job("interrupted", toy_jobs.count, (50,)), engine.worker_pid
+    follow(engine, job, until=0.1)
+    psutil.Process(killed).kill()
+    assert follow(engine, job).result == 50
+    assert engine.worker_pid != killed
+
+
+def test_a_job_that_always_kills_the_worker_is_given_up(engine):
+    assert "keeps stopping" in str(follow(engine, Job("fatal", toy_jobs.die, ())).error)
+
+
+def test_only_what_may_be_stored_reaches_the_disk(tmp_path):
+    private, stored = Job("a", toy_jobs.count, ()), Job("b", toy_jobs.count, (), may_be_stored=True)
+    results = Results(tmp_path)
+    results.put(private, "an upload's map")
+    results.put(stored, "a folder's map")
+    assert results.get(private) == "an upload's map"
+    assert (Results(tmp_path).get(private), Results(tmp_path).get(stored)) == (
+        None,
+        "a folder's map",
+    )
+    assert not any(b"upload" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def test_a_key_changes_with_pixels_weights_settings_and_version(retina):
+    crop, model, family = retina[:224, :224], select_model("resnet50-1"), METHODS["intgrad"].family
+    touched = crop.copy()
+    touched[100, 100, 0] += 1
+    variants = [
+        (crop, model, family, {"steps": 32}),
+        (touched, model, family, {"steps": 32}),
+        (crop, select_model("resnet50-2"), family, {"steps": 32}),
+        (crop, model, family, {"steps": 33}),
+        (crop, model, replace(family, version=99), {"steps": 32}),
+    ]
+    assert len({maps_job(*variant, may_be_stored=True).key for variant in variants * 2}) == 5
