@@ -26,7 +26,7 @@ TIMM_LOGITS = {
 
 def test_resnet50_matches_timm():
     rgb = keras.Input((224, 224, 3))
-    model = keras.Model(rgb, resnet50.last_stage(resnet50.trunk(rgb)))
+    model = keras.Model(rgb, resnet50.last_stage(resnet50.middle_stage(resnet50.stem(rgb))))
     for name, weights in resnet50.imagenet_weights().items():
         model.get_layer(name).set_weights(weights)
     stored = hub.RESNET50.load()

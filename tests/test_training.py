@@ -16,7 +16,7 @@ from fundus_core.storage import read_card
 from fundus_core.training import anatomy, recipes, views
 from fundus_core.training.metrics import auc
 
-TINY = recipes.ClassifierRecipe(folds=2, copies=2, batch=4)
+TINY = recipes.ClassifierRecipe(folds=2, copies=2, batch=4, base_epochs=1)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_folds_learn_resume_and_can_be_used(clinic, command, tmp_path, monkeypat
     monkeypatch.setattr(recipes, "ClassifierRecipe", lambda: TINY)
     train = ("train", "resnet50", "--data", clinic, "--out", tmp_path)
     assert command(*train)[0] == 0
-    first, second = sorted(tmp_path.iterdir())
+    first, second, _ = sorted(tmp_path.iterdir())
     assert len(read_card(first)["seen"]) == 8
 
     finished, weights = first.stat().st_mtime_ns, second.read_bytes()
@@ -67,7 +67,7 @@ def test_too_few_eyes_are_refused(clinic, command, tmp_path):
 
 
 def test_the_anatomy_networks_learn(clinic, tmp_path):
-    recipe = recipes.AnatomyRecipe(steps=((40, 40),), batch=2, discless_share=0)
+    recipe = recipes.AnatomyRecipe(steps=((40, 40),), lookalikes=(0.2,), batch=2, discless_share=0)
     anatomy.train_anatomy(scan(clinic).entries, tmp_path, recipe, "float32")
     trained = Anatomist.load(
         tmp_path / "disc-finder.safetensors", tmp_path / "segmenter.safetensors"

@@ -1,9 +1,10 @@
 """Find the disc in a picture of any framing, outline disc and cup, and tell the eye's side."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,9 @@ from fundus_core.locations import models_folders
 
 SIZE = 192
 CLOSE_SPAN = 0.6
+_WIDTHS = (1, 0.6, 0.36)
+_SETTLED = 0.9
+_LEAST_CONVEXITY = 0.97
 NETWORKS = ("disc-finder", "segmenter")
 Forward = Callable[[np.ndarray], list[np.ndarray]]
 
@@ -42,13 +46,16 @@ class Anatomist:
 
     def find(self, pixels: np.ndarray, tries: int = 3) -> Finding:
         """The likeliest disc. The finder proposes places and the segmenter judges them."""
-        best, best_merit = Finding(None, 0.0, 0.5), 0.0
-        for peak, center, width in self._propose(pixels)[:tries]:
-            if peak <= best_merit:
+        best = Finding(None, 0.0, 0.5)
+        # Atrophy round a disc makes the finder's width too large, so a narrower one is tried too.
+        for (peak, center, width), share in itertools.product(
+            self._propose(pixels)[:tries], _WIDTHS
+        ):
+            if best.p_disc >= min(peak, _SETTLED):
                 break
-            finding = self.outline(pixels, center, width)
-            if peak * finding.p_disc > best_merit:
-                best, best_merit = finding, peak * finding.p_disc
+            finding = self.outline(pixels, center, share * width)
+            if min(peak, finding.p_disc) > best.p_disc:
+                best = replace(finding, p_disc=min(peak, finding.p_disc))
         return best
 
     def outline(self, pixels: np.ndarray, center: np.ndarray, width: float) -> Finding:
@@ -62,7 +69,9 @@ class Anatomist:
             center, width = finding.outlines.center, finding.outlines.diameter
             if max(moved, resized) < 0.04 * width or not lies_within(center, pixels):
                 break
-        return finding
+        return (
+            finding if finding.outlines and _is_convex(finding.outlines) else Finding(None, 0, 0.5)
+        )
 
     def look(self, pixels: np.ndarray, center: np.ndarray, width: float) -> Finding:
         """One close look, averaged with its mirror image so that neither side is favoured."""
@@ -126,6 +135,11 @@ def field_frame(pixels: np.ndarray, size: int) -> Frame:
 
 def lies_within(point: np.ndarray, pixels: np.ndarray) -> bool:
     return bool(0 <= point[0] < pixels.shape[1] - 1 and 0 <= point[1] < pixels.shape[0] - 1)
+
+
+def _is_convex(outlines: Outlines) -> bool:
+    hull = cv2.convexHull(outlines.disc.astype(np.float32))
+    return area(outlines.disc) >= _LEAST_CONVEXITY * area(hull)
 
 
 def _with_mirror(picture: np.ndarray) -> np.ndarray:

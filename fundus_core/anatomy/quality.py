@@ -10,8 +10,8 @@ from fundus_core.errors import Refused
 
 MIN_DISC_PIXELS = 48
 _MIN_COLOUR = 1.5
-_MIN_LIGHT = 24
-_MIN_DETAIL = 0.03
+_MIN_LIGHT = 40
+_MIN_DETAIL = 0.15
 _MIN_P_DISC = 0.5
 _MIN_IN_VIEW = 0.6
 

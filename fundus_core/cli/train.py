@@ -40,7 +40,8 @@ def train(
 
         train_anatomy(entries, out, AnatomyRecipe(), precision)
     else:
-        from fundus_core.training.classifiers import Labelled, train_folds
+        from fundus_core.training.classifiers import train_folds
+        from fundus_core.training.labelled import Labelled
 
         architecture, eyes = ARCHITECTURES[what], []
         usable = (e for e in entries if e.diagnosis in ("normal", "glaucoma") and e.split != "test")

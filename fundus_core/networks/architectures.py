@@ -21,11 +21,11 @@ class Architecture:
     cam_layer: str
     grid: Grid
     dropout: float
-    base: str
+    start: str
 
     @property
     def layers(self) -> ModuleType:
-        """The module of this name, with `trunk`, `last_stage` and `base_weights`."""
+        """The module of this name: `stem`, `middle_stage`, `last_stage` and `starting_weights`."""
         return importlib.import_module(f"fundus_core.networks.{self.name}")
 
 
@@ -39,7 +39,7 @@ ARCHITECTURES = {
             cam_layer="conv5_block3_out",
             grid=Grid(first=0, stride=32),
             dropout=0.2,
-            base="timm/resnet50.a1_in1k, relaying stride 16",
+            start="timm/resnet50.a1_in1k, relaying stride 16",
         ),
     ]
 }

@@ -18,6 +18,22 @@ _FILE = re.compile(rf"({'|'.join(ARCHITECTURES)})-(\d+)\.safetensors")
 
 
 @dataclass(frozen=True)
+class Base:
+    """What an architecture's folds share."""
+
+    architecture: Architecture
+    path: Path
+    digest: str
+
+    @classmethod
+    def in_folder(cls, folder: Path, architecture: Architecture) -> "Base":
+        path = base_file(folder, architecture)
+        if not path.is_file():
+            raise FundusError(f"{path.name} is missing from the folder of its folds.")
+        return cls(architecture, path, file_hash(path))
+
+
+@dataclass(frozen=True)
 class Model:
     architecture: Architecture
     fold: int
@@ -37,8 +53,16 @@ class Model:
         return self.path.parent == SHIPPED_MODELS
 
     @property
+    def base(self) -> Base:
+        return Base.in_folder(self.path.parent, self.architecture)
+
+    @property
     def card(self) -> dict[str, Any]:
         return read_card(self.path)
+
+
+def base_file(folder: Path, architecture: Architecture) -> Path:
+    return folder / f"{architecture.name}-base.safetensors"
 
 
 def models_in(folder: Path) -> list[Model]:

@@ -11,28 +11,31 @@ _MEAN = np.array([0.485, 0.456, 0.406])
 _DEVIATION = np.array([0.229, 0.224, 0.225])
 
 
-def trunk(rgb: keras.KerasTensor) -> keras.KerasTensor:
-    """From RGB in 0..255 to the features at stride 16."""
+def stem(rgb: keras.KerasTensor) -> keras.KerasTensor:
+    """From RGB in 0..255 to the features at stride 8. Its weights stay ImageNet's."""
     scale, offset = (1 / (255 * _DEVIATION)).tolist(), (-_MEAN / _DEVIATION).tolist()
     x = layers.Rescaling(scale, offset, name="preprocessing")(rgb)
     x = _convolve(x, "conv1", 64, 7, stride=2)
     x = layers.ZeroPadding2D(1, name="pool1_pad")(x)
     x = layers.MaxPooling2D(3, 2, name="pool1_pool")(x)
-    for stage in (2, 3, 4):
-        x = _stage(x, stage)
-    return x
+    return _stage(_stage(x, 2), 3)
+
+
+def middle_stage(features: keras.KerasTensor) -> keras.KerasTensor:
+    """The rest of the trunk, which the base adapts to optic discs."""
+    return _stage(features, 4)
 
 
 def last_stage(features: keras.KerasTensor) -> keras.KerasTensor:
     return _stage(features, 5)
 
 
-def base_weights() -> dict[str, list[np.ndarray]]:
+def starting_weights() -> dict[str, list[np.ndarray]]:
     """ImageNet's weights, with a last stage that passes the stride-16 features on.
 
     Those features tell glaucoma better than the last stage's own. Half of its shortcut becomes
-    the identity, and its residual branches are turned down. Stored folds are differences from
-    exactly these weights.
+    the identity, and its residual branches are turned down. Stored bases and folds are differences
+    from exactly these weights.
     """
     weights = imagenet_weights()
     kernel, bias = weights["conv5_block1_0_conv"]

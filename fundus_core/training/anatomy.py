@@ -4,7 +4,6 @@ The first round learns from drawn outlines. Before each later round, the network
 photographs that have none, and learn from those that they are sure of too.
 """
 
-import hashlib
 import shutil
 from collections import Counter
 from collections.abc import Callable
@@ -24,11 +23,12 @@ from fundus_core.networks import hub
 from fundus_core.photos.photograph import Side
 from fundus_core.photos.read import file_digest, read_photograph
 from fundus_core.runtime import keras, tf
-from fundus_core.storage import save_weights
+from fundus_core.storage import save_weights, write_whole
 from fundus_core.training import views
 from fundus_core.training.holdout import held_out
 from fundus_core.training.optimization import cosine_schedule, layers_in
 from fundus_core.training.recipes import AnatomyRecipe
+from fundus_core.training.runs import is_finished, run_name
 from fundus_core.training.views import Example, View
 
 _SURE = 0.9
@@ -43,7 +43,11 @@ def train_anatomy(entries: list[Entry], out: Path, recipe: AnatomyRecipe, precis
     if not drawn:
         raise FundusError("None of the training photographs has outlines.")
     seen = sorted(file_digest(entry.path) for entry in usable)
-    work = out / f"unfinished-{hashlib.sha256(repr((recipe, seen)).encode()).hexdigest()[:8]}"
+    run = run_name(recipe, seen)
+    results = [out / f"{name}.safetensors" for name in NETWORKS]
+    if is_finished(results, run):
+        return
+    work = out / f"unfinished-{run}"
 
     earlier: list[Path] = []
     for number, steps in enumerate(recipe.steps):
@@ -51,6 +55,7 @@ def train_anatomy(entries: list[Entry], out: Path, recipe: AnatomyRecipe, precis
         if not all(file.exists() for file in files):
             labelled = _model_labelled(usable, Anatomist.load(*earlier)) if earlier else []
             card = {
+                "run": run,
                 "recipe": asdict(recipe),
                 "base": hub.RESNET18.repository,
                 "drawn_outlines": Counter(example.dataset for example in drawn),
@@ -72,8 +77,9 @@ def train_anatomy(entries: list[Entry], out: Path, recipe: AnatomyRecipe, precis
                 weights = {key: value.numpy() for key, value in unets.named_weights(model).items()}
                 save_weights(files[index], weights, {"kind": name, **card})
         earlier = files
-    for name, file in zip(NETWORKS, earlier, strict=True):
-        shutil.copyfile(file, out / f"{name}.safetensors")
+    for result, file in zip(results, earlier, strict=True):
+        write_whole(result, file.read_bytes())
+    shutil.rmtree(work)
 
 
 def _drawn_example(entry: Entry) -> Example | None:
@@ -132,9 +138,11 @@ def _sampler(
 
     def draw() -> View:
         if rng.random() < recipe.discless_share:
-            return views.discless_view(rng, whole_fields, close)
+            return views.discless_view(rng, whole_fields, close, recipe.lookalikes[number])
         example = examples[rng.choice(len(examples), p=shares)]
-        return (views.close_view if close else views.wide_view)(rng, example)
+        return (views.close_view if close else views.wide_view)(
+            rng, example, recipe.lookalikes[number]
+        )
 
     return draw
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from fundus_core.anatomy.outlines import Outlines
+
 
 @dataclass(frozen=True)
 class Pose:
@@ -67,6 +69,21 @@ def warp(
     pixels: np.ndarray, matrix: np.ndarray, size: int, border: int = cv2.BORDER_REPLICATE
 ) -> np.ndarray:
     return cv2.warpAffine(pixels, matrix, (size, size), flags=cv2.INTER_LINEAR, borderMode=border)
+
+
+def warped_masks(outlines: Outlines, matrix: np.ndarray, size: int) -> np.ndarray:
+    """The share of each pixel that the disc and the cup cover: (size, size, 2)."""
+    # OpenCV fills every pixel that an edge touches, so draw large and reduce.
+    canvas = np.zeros((2, 4 * size, 4 * size), np.uint8)
+    for layer, line in zip(canvas, (outlines.disc, outlines.cup), strict=True):
+        if line is not None:
+            placed = 4 * (line @ matrix[:, :2].T + matrix[:, 2]) + 1.5
+            cv2.fillPoly(layer, [np.rint(placed).astype(np.int32)], 255)
+    return np.dstack([reduce(layer, 0.25) for layer in canvas]).astype(np.float32) / 255
+
+
+def reduce(pixels: np.ndarray, scale: float) -> np.ndarray:
+    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
 
 
 def _factor(rng: np.random.Generator, largest: float) -> float:

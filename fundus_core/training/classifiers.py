@@ -1,11 +1,10 @@
-"""Train an architecture's folds on cached trunk outputs: a linear probe first, then everything."""
+"""Train an architecture: its base, then each fold on cached trunk outputs, from a linear probe."""
 
-import hashlib
 import io
 import shutil
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +13,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold
 from tqdm import tqdm
 
-from fundus_core.anatomy.frame import DISC_SPAN, Frame
-from fundus_core.anatomy.outlines import Outlines
-from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError
 from fundus_core.networks import folds
 from fundus_core.networks.architectures import Architecture
+from fundus_core.networks.catalogue import Base, base_file
 from fundus_core.photos.photograph import pixel_digest
 from fundus_core.photos.read import file_digest
 from fundus_core.runtime import keras, tf
-from fundus_core.storage import read_card, save_weights, write_whole
+from fundus_core.storage import save_weights, write_whole
 from fundus_core.training.adapter import (
     Neutral,
     Top,
@@ -31,27 +28,13 @@ from fundus_core.training.adapter import (
     side_branch_weights,
     with_side_branches,
 )
-from fundus_core.training.augmentation import warp
+from fundus_core.training.base import train_base
 from fundus_core.training.holdout import patient_groups
+from fundus_core.training.labelled import Labelled
 from fundus_core.training.metrics import classification_metrics
 from fundus_core.training.optimization import cosine_schedule, layers_in
 from fundus_core.training.recipes import ClassifierRecipe
-
-_MARGIN = 1.5
-
-
-@dataclass(frozen=True, eq=False)
-class Labelled:
-    """A classifier's crop, and a wider one to augment from."""
-
-    entry: Entry
-    crop: np.ndarray
-    surround: np.ndarray
-
-    @classmethod
-    def of(cls, entry: Entry, pixels: np.ndarray, outlines: Outlines, size: int) -> "Labelled":
-        wider = Frame.on_disc(outlines.disc, round(_MARGIN * size), DISC_SPAN / _MARGIN)
-        return cls(entry, Frame.on_disc(outlines.disc, size).cut(pixels), wider.cut(pixels))
+from fundus_core.training.runs import is_finished, run_name
 
 
 def train_folds(
@@ -61,25 +44,28 @@ def train_folds(
     recipe: ClassifierRecipe,
     precision: str,
 ) -> None:
-    """Write each fold into `out`. Run again after a kill, it keeps what was finished."""
+    """Write the base and each fold into `out`. Run again after a kill, it keeps what was finished."""
     labels = np.array([eye.entry.diagnosis == "glaucoma" for eye in eyes], bool)
     splits = _split(labels, patient_groups([eye.entry for eye in eyes]), recipe)
-    contents = (recipe, [pixel_digest(eye.crop) for eye in eyes], labels.tolist())
-    run = hashlib.sha256(repr(contents).encode()).hexdigest()[:8]
+    run = run_name(recipe, [pixel_digest(eye.crop) for eye in eyes], labels.tolist())
     files = [out / f"{architecture.name}-{n + 1}.safetensors" for n in range(recipe.folds)]
-    if any(read_card(file)["run"] != run for file in files if file.exists()):
-        raise FundusError(f"{out} holds folds from other data or settings. Choose another --out.")
-    if all(file.exists() for file in files):
+    if is_finished(files, run):
         return
 
+    shared = {"architecture": architecture.name, "run": run, "recipe": asdict(recipe)}
+    if not is_finished([path := base_file(out, architecture)], run):
+        card = {"kind": "base", "start": architecture.start, **shared}
+        save_weights(path, train_base(architecture, eyes, recipe, precision), card)
+    base = Base.in_folder(out, architecture)
+
     work = out / f"unfinished-{run}"
-    graphs = folds.graphs(architecture)
+    with layers_in(precision):
+        trunk, last_stage = folds.build_trunk_and_last_stage(base)
+    features = tf.function(lambda x: trunk(x), autograph=False)
     copies = [
-        _trunk_outputs(architecture, eyes, recipe, copy, work)
+        _trunk_outputs(features, eyes, recipe, copy, work)
         for copy in tqdm(range(recipe.copies + 1), "Trunk outputs")
     ]
-    with layers_in(precision):
-        last_stage = folds.build_last_stage(architecture, graphs.trunk)
     window = disc_window(architecture, last_stage.output_shape[1], recipe.window)
     activate = tf.function(lambda x: tf.cast(last_stage(x), tf.float32), autograph=False)
     pooled, summed = [], np.zeros((len(eyes), *last_stage.output_shape[1:]), np.float32)
@@ -102,10 +88,8 @@ def train_folds(
         logits = top(_in_batches(adapted, copies[0][validation]), training=False)[0].numpy()
         card = {
             "kind": "classifier",
-            "architecture": architecture.name,
-            "base": architecture.base,
-            "run": run,
-            "recipe": asdict(recipe),
+            **shared,
+            "base_sha256": base.digest,
             "trained_on": Counter(eyes[i].entry.dataset or "other" for i in training),
             "validation": {
                 "eyes": len(validation),
@@ -134,25 +118,19 @@ def _split(
 
 
 def _trunk_outputs(
-    architecture: Architecture,
+    trunk: Callable[[np.ndarray], tf.Tensor],
     eyes: list[Labelled],
     recipe: ClassifierRecipe,
     copy: int,
     work: Path,
 ) -> np.ndarray:
     """Of the plain crops for copy 0, and of augmented ones for the rest."""
-    path, size = work / f"{copy}.npy", architecture.size
+    path = work / f"{copy}.npy"
     if not path.exists():
-        rng = np.random.default_rng([recipe.seed, 0, copy])
-        middle = np.full(2, (len(eyes[0].surround) - 1) / 2)
-
-        def augmented(eye: Labelled) -> np.ndarray:
-            posed = warp(eye.surround, recipe.pose.draw(rng, middle, size, size), size)
-            return recipe.camera.apply(rng, posed)
-
-        images = np.stack([augmented(eye) if copy else eye.crop for eye in eyes])
+        rng = np.random.default_rng([recipe.seed, 0, copy + 1])
+        images = np.stack([eye.augmented(rng, recipe)[0] if copy else eye.crop for eye in eyes])
         content = io.BytesIO()
-        np.save(content, _in_batches(folds.graphs(architecture).features, images, np.float16))
+        np.save(content, _in_batches(trunk, images, np.float16))
         write_whole(path, content.getvalue())
     outputs: np.ndarray = np.load(path, mmap_mode="r")
     return outputs

@@ -1,0 +1,67 @@
+"""Adapt an ImageNet trunk to optic discs by having it outline disc and cup. It sees no diagnosis.
+
+On a few hundred eyes, diagnoses alone overfit any layer that is free to change. An outline says
+thousands of times more.
+"""
+
+import numpy as np
+from tqdm import tqdm
+
+from fundus_core.networks import folds
+from fundus_core.networks.architectures import Architecture
+from fundus_core.runtime import keras, tf
+from fundus_core.training.adapter import side_branch_weights, with_side_branches
+from fundus_core.training.augmentation import reduce, warped_masks
+from fundus_core.training.labelled import Labelled
+from fundus_core.training.optimization import cosine_schedule, layers_in
+from fundus_core.training.recipes import ClassifierRecipe
+
+_MASK_STRIDE = 4
+
+
+def train_base(
+    architecture: Architecture, eyes: list[Labelled], recipe: ClassifierRecipe, precision: str
+) -> dict[str, np.ndarray]:
+    """Low-rank changes to the middle stage."""
+    keras.utils.set_random_seed(recipe.seed)
+    rng, size = np.random.default_rng([recipe.seed, 0]), architecture.size
+    parts, weights = architecture.layers, folds.starting_weights(architecture)
+    with layers_in(precision):
+        stem = folds.build((size, size, 3), [parts.stem], weights)
+        middle = folds.build(stem.output_shape[1:], [parts.middle_stage], weights)
+        adapted = with_side_branches(middle, recipe.rank)
+
+    sample = np.array([eye.augmented(rng, recipe)[0] for eye in eyes[:: len(eyes) // 64 + 1]])
+    pooled = np.asarray(middle(stem(sample.astype(np.float32))), np.float32).mean(axis=(1, 2))
+    mean, deviation = pooled.mean(axis=0), pooled.std(axis=0) + 0.1 * pooled.std(axis=0).mean()
+    # Each cell draws its own patch of both masks, through one linear layer that is then discarded.
+    patch = size // _MASK_STRIDE // middle.output_shape[1]
+    painter = keras.layers.Dense(2 * patch**2, kernel_initializer="zeros")
+    painter.build(middle.output_shape)
+
+    order = np.concatenate([rng.permutation(len(eyes)) for _ in range(recipe.base_epochs)])
+    batches = np.array_split(order, -(-len(order) // recipe.batch))
+    variables = [*adapted.trainable_variables, *painter.trainable_variables]
+    optimizer = keras.optimizers.Adam(cosine_schedule(recipe.base_learning_rate, len(batches)))
+
+    def step(pictures: tf.Tensor, masks: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
+        early = stem(pictures)
+        with tf.GradientTape() as tape:
+            features = (tf.cast(adapted(early), tf.float32) - mean) / deviation
+            logits = tf.nn.depth_to_space(painter(features), patch)
+            losses = tf.nn.sigmoid_cross_entropy_with_logits(masks, logits)
+            loss = tf.reduce_mean(known * tf.reduce_mean(losses, [1, 2]))
+        optimizer.apply(tape.gradient(loss, variables), variables)
+        return loss
+
+    def example(eye: Labelled) -> tuple[np.ndarray, np.ndarray, list[bool]]:
+        picture, matrix = eye.augmented(rng, recipe)
+        masks = reduce(warped_masks(eye.outlines, matrix, size), 1 / _MASK_STRIDE)
+        return picture, masks, [True, eye.outlines.cup is not None]
+
+    graph = tf.function(step, autograph=False, reduce_retracing=True)
+    for batch in (progress := tqdm(batches, "Base", mininterval=2)):
+        columns = zip(*(example(eyes[index]) for index in batch), strict=True)
+        loss = graph(*(np.array(column, np.float32) for column in columns))
+        progress.set_postfix(loss=float(loss), refresh=False)
+    return side_branch_weights(adapted)
