@@ -190,6 +190,7 @@ TABLES = {
     "bom.csv": text(ROWS, end="\r\n").encode("utf-8-sig"),
     "windows.csv": text(ROWS, ";").encode("cp1252"),
     "unicode.tsv": text(ROWS, "\t").encode("utf-16"),
+    "wide.csv": text(ROWS).replace("OD", "\uff2f\uff24"),
     "decomposed.csv": unicodedata.normalize("NFD", text(ROWS)),
     "titled.CSV": "Clinic list, May\n\n" + text([*ROWS[:2], [""] * 3, ROWS[2]], ", "),
     "words.csv": "Image name,Glaucoma?,Laterality (R/L)\nZOË.JPG , Yes ,right eye\n007,no,L\n",
@@ -239,6 +240,12 @@ def test_what_is_unclear_is_reported_and_never_guessed(clinic, table, problem):
     dataset = scan(clinic)
     assert problem in dataset.problems[0] if problem else not dataset.problems
     assert {(entry.diagnosis, entry.side) for entry in dataset.entries} == {(None, None)}
+
+
+def test_unrelated_tables_above_a_folder_are_no_problem(clinic):
+    write(clinic / "empty.csv", "")
+    write(clinic / "cats.csv", "file,label\ntom.png,1")
+    assert (len(scan(clinic).problems), scan(clinic / "photos").problems) == (2, [])
 
 
 def test_our_own_results_are_not_taken_for_labels(clinic):

@@ -10,6 +10,7 @@ from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.errors import FundusError
 
 DEFAULT_THRESHOLD = 0.75
+CLEAR_LEAD = 0.2
 _BLUR = 1 / 28
 _SIGNIFICANCE = 0.05
 
@@ -96,5 +97,5 @@ def _leader(scores: dict[str, float], chance: dict[str, float], spots: float) ->
     hits = scores[best] * spots
     by_luck = betainc(hits, spots - hits + 1, chance[best])
     # Among very many spots even a slight excess is significant, but it is not clear.
-    is_clear = scores[best] - chance[best] >= 0.2
+    is_clear = scores[best] - chance[best] >= CLEAR_LEAD
     return best if is_clear and by_luck * len(REGIONS) < _SIGNIFICANCE else None

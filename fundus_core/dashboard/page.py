@@ -16,7 +16,9 @@ def start_page(title: str) -> None:
     keep_server_private()
     shared_engine()
     st.set_page_config(f"{title} · Fundus saliency", str(ROOT / "assets" / "icon.svg"), "wide")
-    st.html(ROOT / "assets" / "page.css")
+    # Not st.html, whose code arrives later than the first picture.
+    style = (ROOT / "assets" / "page.css").read_text("utf-8")
+    st.markdown(f"<style>{style}</style>", unsafe_allow_html=True)
     with st.container(key="masthead", horizontal=True, vertical_alignment="bottom"):
         st.title("Fundus saliency", anchor=False, width="content")
         st.caption(f"See why a neural network calls an eye glaucomatous. {NOT_A_DIAGNOSIS}")
@@ -32,6 +34,6 @@ def errors_as_messages() -> Iterator[None]:
 
 def show_problem(message: str) -> None:
     """As plain text, since a message can quote what a user wrote."""
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with st.container(border=True, horizontal=True, wrap=False):
         st.markdown(":material/error:", width="content")
         st.text(message, width="stretch")

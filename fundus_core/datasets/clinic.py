@@ -1,7 +1,6 @@
 """A clinic's own table: a row for each photograph, with its diagnosis, side, patient or masks."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import fields, replace
@@ -67,13 +66,20 @@ def _read_tables(folder: Path, survey: Survey) -> dict[Path, Entry]:
 
 
 def _read_table(table: Path, survey: Survey) -> list[tuple[str, Entry]]:
+    # A table above the folder that was asked for may be about something else entirely.
+    unmatched = survey.problems if survey.was_asked_for(table) else []
+    try:
+        grids = sheets.read_grids(table)
+    except UnreadableFile as error:
+        unmatched.append(f"{table.name}: {error}")
+        return []
     entries = []
-    for number, cells in (row for grid in sheets.read_grids(table) for row in _rows(grid)):
+    for number, cells in (row for grid in grids for row in _rows(grid)):
         place = f"{table.name}, row {number}"
         try:
             path = _find(cells["file"], table.parent, survey)
         except UnreadableFile as error:
-            survey.problems.append(f"{place}: {error}")
+            unmatched.append(f"{place}: {error}")
             continue
         facts: dict[str, Any] = {"patient": cells.get("patient")}
         for fact, (meanings, expected) in _MEANINGS.items():
@@ -121,10 +127,10 @@ def _rows(grid: sheets.Grid) -> Iterator[tuple[int, dict[str, str]]]:
 
 def _find(written: str, folder: Path, survey: Survey) -> Path:
     """The one picture below `folder` whose path ends most like what was written."""
-    parts = PurePosixPath(_comparable(written).replace("\\", "/")).parts
+    parts = PurePosixPath(words.comparable(written).replace("\\", "/")).parts
     candidates = (survey.once(_pictures_by_name, folder) or {}).get(parts[-1] if parts else "", [])
     for depth, part in enumerate(reversed(parts[:-1]), 2):
-        closer = [p for p in candidates if _comparable("".join(p.parts[-depth:][:1])) == part]
+        closer = [p for p in candidates if words.comparable("".join(p.parts[-depth:][:1])) == part]
         if closer:
             candidates = closer
         elif not re.match(r"/|\w:|\.", parts[0]):  # only another computer's folders may differ
@@ -142,12 +148,12 @@ def _find(written: str, folder: Path, survey: Survey) -> Path:
 def _pictures_by_name(folder: Path, _: Survey) -> dict[str, list[Path]]:
     pictures = defaultdict(list)
     for path in filter(is_photograph, walk(folder)):
-        stem = _comparable(path.stem)
+        stem = words.comparable(path.stem)
         # A spreadsheet turns the name 007 into the number 7.
-        for name in {_comparable(path.name), stem, stem.lstrip("0") if stem.isdigit() else stem}:
+        for name in {
+            words.comparable(path.name),
+            stem,
+            stem.lstrip("0") if stem.isdigit() else stem,
+        }:
             pictures[name].append(path)
     return pictures
-
-
-def _comparable(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

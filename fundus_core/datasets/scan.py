@@ -44,9 +44,10 @@ _FACTS = [field.name for field in fields(Entry)]
 
 def scan(*paths: str | os.PathLike[str]) -> Dataset:
     """Every photograph in the folders, at any depth, and every file that is named outright."""
-    survey = Survey()
+    asked_for = [Path(os.path.abspath(os.path.expanduser(path))) for path in paths]
+    survey = Survey(asked_for)
     entries: dict[Path, Entry] = {}
-    for path in (Path(os.path.abspath(os.path.expanduser(path))) for path in paths):
+    for path in asked_for:
         found = _in_folder(path, survey) if path.is_dir() else [_describe(path, survey)]
         entries.update((entry.path, entry) for entry in found)
     return Dataset(list(entries.values()), survey.problems)

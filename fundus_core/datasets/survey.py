@@ -15,9 +15,13 @@ _SYSTEM_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"}
 class Survey:
     """Reads each folder and table once, and collects their problems."""
 
-    def __init__(self) -> None:
+    def __init__(self, asked_for: list[Path]) -> None:
+        self._asked_for = set(asked_for)
         self.problems: list[str] = []
         self._known: dict[tuple[Callable[..., Any], Path], Any] = {}
+
+    def was_asked_for(self, path: Path) -> bool:
+        return not self._asked_for.isdisjoint(path.parents)
 
     def once(self, read: Callable[[Path, "Survey"], Found], path: Path) -> Found | None:
         if (read, path) not in self._known:

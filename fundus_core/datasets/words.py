@@ -1,6 +1,7 @@
 """The words in which people write a diagnosis, a side or a split."""
 
 import re
+import unicodedata
 from typing import TypeVar
 
 from fundus_core.datasets.entry import Diagnosis, Split
@@ -9,9 +10,14 @@ from fundus_core.photos.photograph import Side
 Meaning = TypeVar("Meaning")
 
 
+def comparable(text: str) -> str:
+    """The same for any letter case, way of composing accents, width of letter or kind of space."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def plain(text: str) -> str:
     """Lower case, without spaces or punctuation, but with the sign of "GON+" or "-"."""
-    word = re.sub(r"^(\d+)[.,]0+$", r"\1", text.strip().casefold().replace("\u2212", "-"))
+    word = re.sub(r"^(\d+)[.,]0+$", r"\1", comparable(text).strip().replace("\u2212", "-"))
     return re.sub(r"[^\w+-]|_|(?<=\w)-(?=\w)", "", word)
 
 

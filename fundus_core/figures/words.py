@@ -1,8 +1,8 @@
 """An explanation in plain words."""
 
-from fundus_core.analysis.scores import Scores
+from fundus_core.analysis.scores import CLEAR_LEAD, Scores
 from fundus_core.anatomy.outlines import OutlineSource
-from fundus_core.anatomy.sectors import REGION_NAMES
+from fundus_core.anatomy.sectors import REGION_NAMES, SECTORS
 from fundus_core.anatomy.side import Laterality, SideSource
 from fundus_core.networks.catalogue import Model
 from fundus_core.photos.photograph import SIDE_NAMES
@@ -32,7 +32,9 @@ def side_note(laterality: Laterality) -> str:
 
 
 def score_text(p_glaucoma: float) -> str:
-    """Two decimals, or more where two would put the score on the dividing line."""
+    """Two decimals, but never rounded to certainty or onto the dividing line."""
+    if not 0.01 <= p_glaucoma <= 0.99:
+        return "over 0.99" if p_glaucoma > 0.5 else "under 0.01"
     return f"{p_glaucoma:.4f}" if abs(p_glaucoma - 0.5) < 0.005 else f"{p_glaucoma:.2f}"
 
 
@@ -47,10 +49,13 @@ def summary(explanation: Explanation, scores: Scores | None) -> str:
         return f"{opening}; say which eye it is to get the sectors."
     if scores.leader is None:
         inside = 1 - scores.smoothed.regions["B"]
-        return (
-            f"{opening}; {inside:.0%} of {method}'s strongest area lies on the disc, "
-            "and no one sector stands out from chance."
+        excess = max(scores.smoothed.regions[sector] - scores.chance[sector] for sector in SECTORS)
+        finding = (
+            "but it is too small to single out a sector beyond chance"
+            if excess >= CLEAR_LEAD
+            else "and no sector stands out from chance"
         )
+        return f"{opening}; {inside:.0%} of {method}'s strongest area lies on the disc, {finding}."
     place = REGION_NAMES[scores.leader]
     place = place if scores.leader == "B" else f"in the {place} sector ({scores.leader})"
     relation = (
