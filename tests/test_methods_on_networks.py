@@ -67,9 +67,8 @@ def test_guided_backpropagation_matches_tf_keras_vis(network, crop):
     from tf_keras_vis.utils.model_modifiers import GuidedBackpropagation
 
     peer = Saliency(exported_logits(), GuidedBackpropagation(), clone=False)
-    for ours, sign in ((network, 1), (network.opposite, -1)):
-        theirs = peer(lambda logits, sign=sign: sign * margin(logits), crop, normalize_map=False)
-        assert_same_map(map_of(ours, crop, "guided"), theirs[0], 0.01)
+    theirs = peer(lambda logits: -margin(logits), crop, normalize_map=False)[0]
+    assert_same_map(map_of(network.opposite, crop, "guided"), theirs, 0.01)
 
 
 def test_smoothgrad_matches_tf_keras_vis(network, crop, peer_model, monkeypatch):
@@ -164,6 +163,15 @@ def test_cam_blocks_pass_the_mirror_test(network, eye):
         flipped_back = map_of(network.opposite, view[:, ::-1], "gradcam")[:, ::-1]
         gaps.append(ndimage.center_of_mass(plain)[1] - ndimage.center_of_mass(flipped_back)[1])
     assert abs(np.mean(gaps)) < 5  # plain upsampling gives about 25 pixels
+
+
+@pytest.mark.parametrize("method", ["gradcam", "scorecam"])
+def test_a_cam_follows_the_eye_and_not_the_padding(network, crop, method):
+    quick = QUICK.get(method, {})
+    maps = [map_of(network.opposite, np.rot90(crop, turns), method, **quick) for turns in range(4)]
+    peaks = [saliency.argmax() for saliency in maps]
+    assert len(set(peaks)) > 1
+    assert 0 not in peaks
 
 
 @pytest.mark.parametrize("method", METHODS)

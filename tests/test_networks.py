@@ -12,6 +12,7 @@ from fundus_core.networks import hub, resnet50
 from fundus_core.networks.catalogue import select_model, select_models
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
+from fundus_core.training.runs import manifest
 
 # From timm 1.0.32, for skimage.data.chelsea()[40:264, 100:324].
 TIMM_LOGITS = {
@@ -61,6 +62,10 @@ def test_the_anatomy_models_fit_in_ten_megabytes():
     assert sum(file.stat().st_size for file in files) < 10**7
 
 
+def test_the_manifest_describes_the_shipped_files():
+    assert (SHIPPED_MODELS / "manifest.json").read_text() == manifest(SHIPPED_MODELS)
+
+
 def test_weights_of_format_1_open_and_newer_ones_say_so(tmp_path):
     for version in (1, 2):
         header = {"card": json.dumps({"format": version})}
@@ -78,7 +83,7 @@ def test_supplied_weights_must_have_the_pinned_hash(tmp_path, monkeypatch):
 
 
 def test_without_a_network_it_says_what_is_missing_and_takes_a_folder(tmp_path, monkeypatch):
-    weights = hub.RESNET50._supplied() or hub.RESNET50._downloaded()
+    weights = hub.RESNET50.fetch()
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("FUNDUS_WEIGHTS", str(tmp_path))

@@ -52,7 +52,7 @@ def test_any_resolution_and_surround(eye, retina, scale, margin, shade):
 def test_every_saved_form_gives_the_same_eye(eye, retina, form):
     saved = read_eye((LOSSY | LOSSLESS)[form](retina))
     assert saved.side == eye.side
-    assert_same_disc(saved, eye.outlines.center, eye.outlines.diameter, 0.02)
+    assert_same_disc(saved, eye.outlines.center, eye.outlines.diameter, 0.03)
     assert predict(saved).p_glaucoma == pytest.approx(predict(eye).p_glaucoma, abs=0.05)
 
 

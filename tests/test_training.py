@@ -43,7 +43,7 @@ def test_folds_learn_resume_and_can_be_used(clinic, command, tmp_path, monkeypat
     monkeypatch.setattr(recipes, "ClassifierRecipe", lambda: TINY)
     train = ("train", "resnet50", "--data", clinic, "--out", tmp_path)
     assert command(*train)[0] == 0
-    first, second, _ = sorted(tmp_path.iterdir())
+    _, first, second, _ = sorted(tmp_path.iterdir())
     assert len(read_card(first)["seen"]) == 8
 
     finished, weights = first.stat().st_mtime_ns, second.read_bytes()

@@ -149,5 +149,6 @@ def _trace_mask(path: Path, part: str, level: float, photograph: Photograph) -> 
             f"but the upright photograph has {width} x {height}."
         )
     background = np.median(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]), axis=0)
-    contrast = functools.reduce(cv2.max, cv2.split(cv2.absdiff(mask, (*background, 0))))
+    shades = np.abs(np.arange(256)[None, :, None] - background).astype(np.uint8)
+    contrast = functools.reduce(cv2.max, cv2.split(cv2.LUT(mask, shades)))
     return trace(contrast > level * contrast.max())

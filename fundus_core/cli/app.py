@@ -33,6 +33,12 @@ def app(
         os.environ["FUNDUS_DATA"] = str(data.absolute())
     flags = [f"--server.port={port}"] if port else []
     if serve_as:
+        from fundus_core.networks.catalogue import catalogue
+
+        # Whatever is missing is fetched now, so that no visitor's click starts a download.
+        for model in catalogue().values():
+            model.architecture.start.fetch()
+        os.environ["HF_HUB_OFFLINE"] = "1"
         flags += [
             "--server.address=0.0.0.0",
             f"--server.allowedHosts={serve_as}",

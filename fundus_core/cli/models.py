@@ -18,7 +18,7 @@ def models(as_json: options.AsJson = False) -> None:
         {
             "model": model.name,
             "input": model.architecture.size,
-            "base": model.architecture.start,
+            "base": model.architecture.start.repository,
             "trained_on": ", ".join(
                 f"{n} of {name}" for name, n in model.card["trained_on"].items()
             ),

@@ -28,6 +28,7 @@ def train(
     from fundus_core.networks.architectures import ARCHITECTURES
     from fundus_core.pipeline.batch import read_eyes
     from fundus_core.training.recipes import AnatomyRecipe, ClassifierRecipe
+    from fundus_core.training.runs import manifest
 
     if what not in (*ARCHITECTURES, "anatomy"):
         raise FundusError(
@@ -53,4 +54,5 @@ def train(
                     Labelled.of(entry, eye.photograph.pixels, eye.outlines, architecture.size)
                 )
         train_folds(architecture, eyes, out, ClassifierRecipe(), precision)
+    (out / "manifest.json").write_text(manifest(out))
     print_line(f"Done. To use these models, set FUNDUS_MODELS to {out}", err=True)

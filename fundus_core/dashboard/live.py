@@ -37,7 +37,10 @@ def live_explanation(item: Item, eye: Eye, choice: Choice) -> Explanation | None
     model, method, settings = choice.model, choice.method, choice.settings
     crop = eye.crop(model.architecture.size)
     job = maps_job(crop, model, method.family, settings, may_be_stored=not item.is_upload)
-    progress = ask(job, f"Computing {method.title}").result
+    doing = f"Computing {method.title}"
+    if not model.architecture.start.on_disk():
+        doing = f"Downloading the weights of {model.architecture.title}, this once"
+    progress = ask(job, doing).result
     return Explanation(eye, model, method, settings, crop, progress) if progress else None
 
 

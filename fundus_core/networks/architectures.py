@@ -4,6 +4,8 @@ import importlib
 from dataclasses import dataclass
 from types import ModuleType
 
+from fundus_core.networks import hub
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -21,11 +23,11 @@ class Architecture:
     cam_layer: str
     grid: Grid
     dropout: float
-    start: str
+    start: hub.HubWeights
 
     @property
     def layers(self) -> ModuleType:
-        """The module of this name: `stem`, `middle_stage`, `last_stage` and `starting_weights`."""
+        """The module of this name, which builds the stages and gives their starting weights."""
         return importlib.import_module(f"fundus_core.networks.{self.name}")
 
 
@@ -39,7 +41,7 @@ ARCHITECTURES = {
             cam_layer="conv5_block3_out",
             grid=Grid(first=0, stride=32),
             dropout=0.2,
-            start="timm/resnet50.a1_in1k, relaying stride 16",
+            start=hub.RESNET50,
         ),
     ]
 }

@@ -1,7 +1,8 @@
 """From a base's and a fold's files to a network that runs, or to an ordinary Keras model.
 
 For each convolution that it changes, a file holds a low-rank difference (`down`, `up`) and the
-change of the bias. A fold's file also holds the whole top, whose first kernel has rank 2.
+change of the bias. A base's file also holds the relay into the last stage. A fold's file
+also holds the whole top, whose first kernel has rank 2.
 """
 
 import functools
@@ -29,9 +30,13 @@ def starting_weights(architecture: Architecture) -> LayerWeights:
 
 @functools.cache
 def base_weights(base: Base) -> LayerWeights:
-    if read_card(base.path)["start"] != base.architecture.start:
+    if read_card(base.path)["start"] != base.architecture.start.repository:
         raise FundusError(f"{base.path.name} starts from weights that this version does not have.")
-    return _changed(starting_weights(base.architecture), load_weights(base.path))
+    stored = load_weights(base.path)
+    ignored, deviation = stored["relay.ignored"], stored["relay.deviation"]
+    relay = (np.eye(len(ignored), dtype=np.float32) - ignored @ ignored.T) / deviation[:, None]
+    weights = with_changes(starting_weights(base.architecture), stored)
+    return weights | base.architecture.layers.relay_weights(relay)
 
 
 def build(shape: tuple[int, ...], stages: Sequence[Stage], weights: LayerWeights) -> keras.Model:
@@ -99,10 +104,10 @@ def _fold_weights(model: Model) -> LayerWeights:
     top = {
         name: [stored[f"{name}.kernel"], stored[f"{name}.bias"]] for name in ("hidden", "output")
     }
-    return _changed(base_weights(model.base), stored) | top | {"down": [stored["down.kernel"]]}
+    return with_changes(base_weights(model.base), stored) | top | {"down": [stored["down.kernel"]]}
 
 
-def _changed(weights: LayerWeights, stored: dict[str, np.ndarray]) -> LayerWeights:
+def with_changes(weights: LayerWeights, stored: dict[str, np.ndarray]) -> LayerWeights:
     return weights | {
         name: [
             kernel + np.tensordot(stored[f"{name}.down"], stored[f"{name}.up"], axes=1),

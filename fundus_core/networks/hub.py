@@ -11,6 +11,7 @@ import safetensors.numpy
 from fundus_core.errors import FundusError
 
 _FILE = "model.safetensors"
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class HubWeights:
         return f"{self.repository.split('/')[1]}.safetensors"
 
     def load(self) -> dict[str, np.ndarray]:
-        path = self._supplied() or self._downloaded()
+        path = self.fetch()
         with path.open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise FundusError(
@@ -33,24 +34,23 @@ class HubWeights:
                 )
         return safetensors.numpy.load_file(path)
 
-    def _supplied(self) -> Path | None:
-        if folder := os.environ.get("FUNDUS_WEIGHTS"):
-            path = Path(folder, self.file_name)
-            if path.is_file():
-                return path
-        return None
+    def on_disk(self) -> Path | None:
+        """In the folder that FUNDUS_WEIGHTS names, or in Hugging Face's cache."""
+        folder = os.environ.get("FUNDUS_WEIGHTS")
+        if folder and (supplied := Path(folder, self.file_name)).is_file():
+            return supplied
+        from huggingface_hub import try_to_load_from_cache
 
-    def _downloaded(self) -> Path:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        import huggingface_hub
+        cached = try_to_load_from_cache(self.repository, _FILE)
+        return Path(cached) if isinstance(cached, str) else None
 
-        cached = huggingface_hub.try_to_load_from_cache(self.repository, _FILE)
+    def fetch(self) -> Path:
+        if path := self.on_disk():
+            return path
+        from huggingface_hub import hf_hub_download
+
         try:
-            return Path(
-                cached
-                if isinstance(cached, str)
-                else huggingface_hub.hf_hub_download(self.repository, _FILE)
-            )
+            return Path(hf_hub_download(self.repository, _FILE))
         except Exception as error:  # the HTTP client's errors and the hub's share no type
             raise FundusError(
                 f"The ImageNet weights {self.repository} are not on this computer, and could not "

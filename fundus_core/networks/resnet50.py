@@ -31,19 +31,21 @@ def last_stage(features: keras.KerasTensor) -> keras.KerasTensor:
 
 
 def starting_weights() -> dict[str, list[np.ndarray]]:
-    """ImageNet's weights, with a last stage that passes the stride-16 features on.
+    """ImageNet's weights, with the last stage's residual branches turned down.
 
-    Those features tell glaucoma better than the last stage's own. Half of its shortcut becomes
-    the identity, and its residual branches are turned down. Stored bases and folds are differences
-    from exactly these weights.
+    Stored bases and folds are differences from exactly these weights.
     """
     weights = imagenet_weights()
-    kernel, bias = weights["conv5_block1_0_conv"]
-    kernel[0, 0, :, :1024], bias[:1024] = np.eye(1024), 0
     for block in (1, 2, 3):
         name = f"conv5_block{block}_3_conv"
-        weights[name] = [0.05 * weight for weight in weights[name]]
+        weights[name] = [0.02 * weight for weight in weights[name]]
     return weights
+
+
+def relay_weights(relay: np.ndarray) -> dict[str, list[np.ndarray]]:
+    """The last stage's shortcut, passing on how far each of `features @ relay` is past +1 or -1."""
+    kernel = np.hstack([relay, -relay])[None, None]
+    return {"conv5_block1_0_conv": [kernel, np.full(kernel.shape[-1], -1, np.float32)]}
 
 
 def imagenet_weights() -> dict[str, list[np.ndarray]]:

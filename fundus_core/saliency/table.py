@@ -114,7 +114,7 @@ METHODS = {
             "Guided Backpropagation",
             "sensitivity",
             Family("guided", gradients.guided_backpropagation),
-            "Shows the fine edges that the model responds to; it favours vessels, whatever the answer.",
+            "Shows the fine detail that excites the model, leaving out whatever damps it.",
         ),
         Method(
             "smoothgrad",

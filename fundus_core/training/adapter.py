@@ -69,11 +69,12 @@ class Neutral:
     ignored: np.ndarray
 
     @classmethod
-    def of(cls, activations: np.ndarray, labels: np.ndarray) -> "Neutral":
+    def of(cls, activations: np.ndarray, groups: np.ndarray) -> "Neutral":
+        """The mean eye weighs each of the eyes' `groups` equally."""
         cells = activations.reshape(len(activations), -1, activations.shape[-1])
         deviation = cells.std(axis=(0, 1))
         deviation += 0.1 * deviation.mean()
-        mean_eye = (cells[labels].mean(axis=0) + cells[~labels].mean(axis=0)) / 2
+        mean_eye = np.mean([cells[groups == g].mean(axis=0) for g in np.unique(groups)], axis=0)
         return cls(deviation, np.linalg.qr((mean_eye / deviation).T)[0])
 
     def coordinates(self, pooled: np.ndarray) -> np.ndarray:

@@ -10,10 +10,10 @@ from tqdm import tqdm
 from fundus_core.networks import folds
 from fundus_core.networks.architectures import Architecture
 from fundus_core.runtime import keras, tf
-from fundus_core.training.adapter import side_branch_weights, with_side_branches
+from fundus_core.training.adapter import Neutral, side_branch_weights, with_side_branches
 from fundus_core.training.augmentation import reduce, warped_masks
 from fundus_core.training.labelled import Labelled
-from fundus_core.training.optimization import cosine_schedule, layers_in
+from fundus_core.training.optimization import cosine_schedule, in_batches, layers_in
 from fundus_core.training.recipes import ClassifierRecipe
 
 _MASK_STRIDE = 4
@@ -65,3 +65,31 @@ def train_base(
         loss = graph(*(np.array(column, np.float32) for column in columns))
         progress.set_postfix(loss=float(loss), refresh=False)
     return side_branch_weights(adapted)
+
+
+def fit_relay(
+    architecture: Architecture,
+    changes: dict[str, np.ndarray],
+    eyes: list[Labelled],
+    recipe: ClassifierRecipe,
+    precision: str,
+) -> dict[str, np.ndarray]:
+    """What turns the trunk's features into departures from the mean eye, in standard deviations.
+
+    Those features tell glaucoma better than ImageNet's last stage does, so that stage passes them
+    on. Passed on raw, they would give every eye the same Score-CAM, peaking in a padded corner.
+    """
+    rng, size, parts = (
+        np.random.default_rng([recipe.seed, 0]),
+        architecture.size,
+        architecture.layers,
+    )
+    weights = folds.with_changes(folds.starting_weights(architecture), changes)
+    with layers_in(precision):
+        trunk = folds.build((size, size, 3), [parts.stem, parts.middle_stage], weights)
+    pictures = np.array([eye.augmented(rng, recipe)[0] for eye in eyes * 2])
+    # The last stage reads every second cell.
+    features = in_batches(tf.function(lambda x: trunk(x)[:, ::2, ::2], autograph=False), pictures)
+    neutral = Neutral.of(features, groups=np.zeros(len(features)))
+    spread = neutral.coordinates(features[: len(eyes)]).std()
+    return {"relay.deviation": spread * neutral.deviation, "relay.ignored": neutral.ignored}

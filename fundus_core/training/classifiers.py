@@ -28,11 +28,11 @@ from fundus_core.training.adapter import (
     side_branch_weights,
     with_side_branches,
 )
-from fundus_core.training.base import train_base
+from fundus_core.training.base import fit_relay, train_base
 from fundus_core.training.holdout import patient_groups
 from fundus_core.training.labelled import Labelled
 from fundus_core.training.metrics import classification_metrics
-from fundus_core.training.optimization import cosine_schedule, layers_in
+from fundus_core.training.optimization import cosine_schedule, in_batches, layers_in
 from fundus_core.training.recipes import ClassifierRecipe
 from fundus_core.training.runs import is_finished, run_name
 
@@ -54,8 +54,11 @@ def train_folds(
 
     shared = {"architecture": architecture.name, "run": run, "recipe": asdict(recipe)}
     if not is_finished([path := base_file(out, architecture)], run):
-        card = {"kind": "base", "start": architecture.start, **shared}
-        save_weights(path, train_base(architecture, eyes, recipe, precision), card)
+        card = {"kind": "base", "start": architecture.start.repository, **shared}
+        changes = train_base(architecture, eyes, recipe, precision)
+        save_weights(
+            path, changes | fit_relay(architecture, changes, eyes, recipe, precision), card
+        )
     base = Base.in_folder(out, architecture)
 
     work = out / f"unfinished-{run}"
@@ -70,7 +73,7 @@ def train_folds(
     activate = tf.function(lambda x: tf.cast(last_stage(x), tf.float32), autograph=False)
     pooled, summed = [], np.zeros((len(eyes), *last_stage.output_shape[1:]), np.float32)
     for copy in tqdm(copies, "Probe features"):
-        activations = _in_batches(activate, copy)
+        activations = in_batches(activate, copy)
         pooled.append(np.einsum("nyxc,yx->nc", activations, window))
         summed += activations
 
@@ -85,7 +88,7 @@ def train_folds(
         probe = _probe(neutral.coordinates(np.stack(pooled)[:, training]), labels[training], recipe)
         top = Top(rng, window, neutral, probe, architecture.dropout)
         _fit(rng, adapted, top, copies, training, labels, recipe, f"Fold {fold}")
-        logits = top(_in_batches(adapted, copies[0][validation]), training=False)[0].numpy()
+        logits = top(in_batches(adapted, copies[0][validation]), training=False)[0].numpy()
         card = {
             "kind": "classifier",
             **shared,
@@ -130,7 +133,7 @@ def _trunk_outputs(
         rng = np.random.default_rng([recipe.seed, 0, copy + 1])
         images = np.stack([eye.augmented(rng, recipe)[0] if copy else eye.crop for eye in eyes])
         content = io.BytesIO()
-        np.save(content, _in_batches(trunk, images, np.float16))
+        np.save(content, in_batches(trunk, images, np.float16))
         write_whole(path, content.getvalue())
     outputs: np.ndarray = np.load(path, mmap_mode="r")
     return outputs
@@ -185,10 +188,3 @@ def _fit(
         )
         loss = graph(features, labels[eye_of].astype(np.int32))
         progress.set_postfix(loss=float(loss), refresh=False)
-
-
-def _in_batches(
-    function: Callable[[np.ndarray], tf.Tensor], inputs: np.ndarray, dtype: type = np.float32
-) -> np.ndarray:
-    chunks = (inputs[start : start + 8].astype(np.float32) for start in range(0, len(inputs), 8))
-    return np.concatenate([np.asarray(function(chunk), dtype) for chunk in chunks])

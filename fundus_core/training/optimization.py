@@ -1,9 +1,11 @@
-"""What every training loop here shares: its precision and its schedule."""
+"""What every training loop here shares: its precision, schedule and batching."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from fundus_core.runtime import keras
+import numpy as np
+
+from fundus_core.runtime import keras, tf
 
 
 @contextmanager
@@ -22,3 +24,10 @@ def cosine_schedule(peak: float, steps: int) -> keras.optimizers.schedules.Cosin
     return keras.optimizers.schedules.CosineDecay(
         0.0, max(steps - warmup, 1), warmup_target=peak, warmup_steps=warmup
     )
+
+
+def in_batches(
+    function: Callable[[np.ndarray], tf.Tensor], inputs: np.ndarray, dtype: type = np.float32
+) -> np.ndarray:
+    chunks = (inputs[start : start + 8].astype(np.float32) for start in range(0, len(inputs), 8))
+    return np.concatenate([np.asarray(function(chunk), dtype) for chunk in chunks])

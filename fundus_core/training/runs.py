@@ -1,9 +1,11 @@
 """A training run is named by its recipe and data, so that it resumes only its own work."""
 
 import hashlib
+import json
 from pathlib import Path
 
 from fundus_core.errors import FundusError
+from fundus_core.networks.catalogue import file_hash
 from fundus_core.storage import read_card
 
 
@@ -17,3 +19,13 @@ def is_finished(files: list[Path], run: str) -> bool:
         if read_card(file)["run"] != run:
             raise FundusError(f"{file} comes from other data or settings. Choose another --out.")
     return all(map(Path.exists, files))
+
+
+def manifest(folder: Path) -> str:
+    """The cards of a folder's models as JSON, without their long lists of photographs' hashes."""
+    cards = {
+        path.name: {"sha256": file_hash(path)}
+        | {key: value for key, value in read_card(path).items() if key != "seen"}
+        for path in sorted(folder.glob("*.safetensors"))
+    }
+    return json.dumps(cards, indent=1) + "\n"
