@@ -17,7 +17,7 @@ from fundus_core.networks.catalogue import DEFAULT_MODEL, select_model
 from fundus_core.pipeline.explanation import compute_maps
 from fundus_core.saliency.table import METHODS
 
-FEW = 10
+FEW = 5
 
 
 def mirror_test(eyes):

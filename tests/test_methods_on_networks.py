@@ -125,7 +125,8 @@ def test_integrated_gradients_converge_on_a_real_model(network, crop):
         np.abs(step.maps["intgrad"] - fine.maps["intgrad"]).sum() for step in (coarse, medium)
     ]
     assert distances[1] < distances[0] / 2
-    assert fine.notes["completeness_error"] < min(0.25, coarse.notes["completeness_error"])
+    errors = [step.notes["completeness_error"] for step in (coarse, fine)]
+    assert errors[1] < min(0.1 * abs(fine.notes["margin_change"]), errors[0] / 4)
 
 
 @pytest.fixture(scope="module")

@@ -48,12 +48,20 @@ def test_any_resolution_and_surround(eye, retina, scale, margin, shade):
     assert_same_disc(read_eye(encoded(framed, "BMP")), center, scale * eye.outlines.diameter)
 
 
-@pytest.mark.parametrize("form", [*LOSSY, "png 12 in 16 bit"])
+@pytest.mark.parametrize("form", sorted({*LOSSY, "png 12 in 16 bit"} - {"png palette"}))
 def test_every_saved_form_gives_the_same_eye(eye, retina, form):
     saved = read_eye((LOSSY | LOSSLESS)[form](retina))
     assert saved.side == eye.side
     assert_same_disc(saved, eye.outlines.center, eye.outlines.diameter, 0.03)
     assert predict(saved).p_glaucoma == pytest.approx(predict(eye).p_glaucoma, abs=0.05)
+
+
+def test_a_palette_serves_a_crop_but_flattens_a_whole_photographs_disc(eye, retina):
+    crop = eye.crop(400)
+    clean, reduced = (predict(read_eye(form(crop))) for form in (encoded, LOSSY["png palette"]))
+    assert reduced.p_glaucoma == pytest.approx(clean.p_glaucoma, abs=0.05)
+    with pytest.raises(Refused, match="palette"):
+        read_eye(LOSSY["png palette"](retina))
 
 
 @pytest.mark.parametrize(

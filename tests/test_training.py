@@ -16,7 +16,7 @@ from fundus_core.storage import read_card
 from fundus_core.training import anatomy, recipes, views
 from fundus_core.training.metrics import auc
 
-TINY = recipes.ClassifierRecipe(folds=2, copies=2, batch=4, base_epochs=1)
+TINY = recipes.ClassifierRecipe(folds=2, copies=2, resaved_copies=1, batch=4, base_epochs=1)
 
 
 @pytest.fixture(scope="module")

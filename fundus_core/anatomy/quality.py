@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from fundus_core.anatomy.finder import Finding, field_frame, lies_within
 from fundus_core.anatomy.frame import Frame
@@ -12,6 +13,7 @@ MIN_DISC_PIXELS = 48
 _MIN_COLOUR = 1.5
 _MIN_LIGHT = 40
 _MIN_DETAIL = 0.15
+_FEWEST_COLOURS = 100
 _MIN_P_DISC = 0.5
 _MIN_IN_VIEW = 0.6
 
@@ -61,6 +63,21 @@ def check_disc(pixels: np.ndarray, outlines: Outlines) -> None:
         raise Refused("The optic disc is too dark to judge.")
     if detail < _MIN_DETAIL:
         raise Refused("The optic disc is too blurred to judge.")
+    if _is_posterized(pixels, outlines):
+        raise Refused(
+            "The picture was saved with a palette of at most 256 colours, too few of them on "
+            "the disc to show the cup's shading. Export it again in full colour."
+        )
+
+
+def _is_posterized(pixels: np.ndarray, outlines: Outlines) -> bool:
+    """A palette has few colours to spare for the disc, and a flat pale patch reads as a large cup."""
+    step = max(len(pixels) // 256, 1)
+    if Image.fromarray(pixels[::step, ::step]).getcolors(256) is None:
+        return False
+    side = round(0.8 * outlines.diameter)
+    disc = Frame.at(outlines.center, side, side).cut(pixels)
+    return Image.fromarray(disc).getcolors(_FEWEST_COLOURS) is not None
 
 
 def light_and_detail(pixels: np.ndarray, outlines: Outlines) -> tuple[float, float]:

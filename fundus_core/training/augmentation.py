@@ -1,9 +1,11 @@
 """Random changes of pose, and of the camera that took the picture."""
 
+import io
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from fundus_core.anatomy.outlines import Outlines
 
@@ -63,6 +65,29 @@ class Camera:
         if (noise := rng.uniform(-self.noise, self.noise)) > 0:
             image += noise * rng.standard_normal(image.shape, np.float32)
         return np.clip(image + 0.5, 0, 255).astype(np.uint8)
+
+
+def resaved(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """The same picture after lossy saving, or with a palette, and cropped a pixel or two off."""
+    size = len(pixels)
+    middle = np.full(2, (size - 1) / 2)
+    scale = _factor(rng, 1.015)
+    nudge = np.column_stack([scale * np.eye(2), (1 - scale) * middle + rng.uniform(-1.5, 1.5, 2)])
+    image = Image.fromarray(
+        cv2.warpAffine(pixels, nudge, (size, size), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    )
+    if rng.random() < 0.5:
+        saved = io.BytesIO()
+        image.save(
+            saved, str(rng.choice(["JPEG", "JPEG", "WEBP"])), quality=int(rng.integers(75, 97))
+        )
+        return np.asarray(Image.open(saved))
+    palette = image.quantize(
+        int(2 ** rng.uniform(4.5, 8)), Image.Quantize(int(rng.choice([0, 0, 2])))
+    )
+    if rng.random() < 0.3:
+        palette = image.quantize(palette=palette)  # dithered
+    return np.asarray(palette.convert("RGB"))
 
 
 def warp(

@@ -11,7 +11,7 @@ from fundus_core.networks import folds
 from fundus_core.networks.architectures import Architecture
 from fundus_core.runtime import keras, tf
 from fundus_core.training.adapter import Neutral, side_branch_weights, with_side_branches
-from fundus_core.training.augmentation import reduce, warped_masks
+from fundus_core.training.augmentation import reduce, resaved, warped_masks
 from fundus_core.training.labelled import Labelled
 from fundus_core.training.optimization import cosine_schedule, in_batches, layers_in
 from fundus_core.training.recipes import ClassifierRecipe
@@ -56,6 +56,7 @@ def train_base(
 
     def example(eye: Labelled) -> tuple[np.ndarray, np.ndarray, list[bool]]:
         picture, matrix = eye.augmented(rng, recipe)
+        picture = resaved(rng, picture) if rng.random() < recipe.resaved_share else picture
         masks = reduce(warped_masks(eye.outlines, matrix, size), 1 / _MASK_STRIDE)
         return picture, masks, [True, eye.outlines.cup is not None]
 

@@ -28,6 +28,7 @@ from fundus_core.training.adapter import (
     side_branch_weights,
     with_side_branches,
 )
+from fundus_core.training.augmentation import resaved
 from fundus_core.training.base import fit_relay, train_base
 from fundus_core.training.holdout import patient_groups
 from fundus_core.training.labelled import Labelled
@@ -76,6 +77,12 @@ def train_folds(
         activations = in_batches(activate, copy)
         pooled.append(np.einsum("nyxc,yx->nc", activations, window))
         summed += activations
+    shifts = []
+    for copy in tqdm(range(recipe.resaved_copies), "Resaved copies"):
+        outputs = _trunk_outputs(features, eyes, recipe, copy, work, resave=True)
+        shifts.append(
+            np.einsum("nyxc,yx->nc", in_batches(activate, outputs), window) - pooled[copy]
+        )
 
     for fold, (file, (training, validation)) in enumerate(zip(files, splits, strict=True), 1):
         if file.exists():
@@ -85,9 +92,10 @@ def train_folds(
         with layers_in(precision):
             adapted = with_side_branches(last_stage, recipe.rank)
         neutral = Neutral.of(summed[training] / len(copies), labels[training])
-        probe = _probe(neutral.coordinates(np.stack(pooled)[:, training]), labels[training], recipe)
+        seen, moved = (neutral.coordinates(np.stack(x)[:, training]) for x in (pooled, shifts))
+        probe, penalty = _probe(seen, moved, labels[training], recipe)
         top = Top(rng, window, neutral, probe, architecture.dropout)
-        _fit(rng, adapted, top, copies, training, labels, recipe, f"Fold {fold}")
+        _fit(rng, adapted, top, penalty, copies, training, labels, recipe, f"Fold {fold}")
         logits = top(in_batches(adapted, copies[0][validation]), training=False)[0].numpy()
         card = {
             "kind": "classifier",
@@ -101,7 +109,7 @@ def train_folds(
             "seen": sorted(file_digest(eye.entry.path) for eye in eyes),
         }
         save_weights(file, side_branch_weights(adapted) | top.stored_weights(), card)
-    del copies
+    del copies, outputs
     shutil.rmtree(work)
 
 
@@ -126,12 +134,16 @@ def _trunk_outputs(
     recipe: ClassifierRecipe,
     copy: int,
     work: Path,
+    *,
+    resave: bool = False,
 ) -> np.ndarray:
     """Of the plain crops for copy 0, and of augmented ones for the rest."""
-    path = work / f"{copy}.npy"
+    path = work / f"{copy}-{resave}.npy"
     if not path.exists():
         rng = np.random.default_rng([recipe.seed, 0, copy + 1])
         images = np.stack([eye.augmented(rng, recipe)[0] if copy else eye.crop for eye in eyes])
+        if resave:
+            images = np.stack([resaved(rng, image) for image in images])
         content = io.BytesIO()
         np.save(content, in_batches(trunk, images, np.float16))
         write_whole(path, content.getvalue())
@@ -139,20 +151,30 @@ def _trunk_outputs(
     return outputs
 
 
-def _probe(pooled: np.ndarray, labels: np.ndarray, recipe: ClassifierRecipe) -> np.ndarray:
-    """Logistic regression on (copies, eyes, channels)."""
-    rows = pooled.reshape(-1, pooled.shape[-1])
-    strength = recipe.probe_penalty * len(pooled) * rows.var(axis=0).mean()
-    regression = LogisticRegression(
-        C=1 / strength, fit_intercept=False, class_weight="balanced", max_iter=500
+def _probe(
+    pooled: np.ndarray, shifts: np.ndarray, labels: np.ndarray, recipe: ClassifierRecipe
+) -> tuple[np.ndarray, np.ndarray]:
+    """Logistic regression on (copies, eyes, channels), and the matrix of its quadratic penalty.
+
+    That is on large weights, and on any change of score that `shifts` from resaving would cause.
+    """
+    rows, shifts = (array.reshape(-1, array.shape[-1]) for array in (pooled, shifts))
+    ridge = recipe.probe_penalty * rows.var(axis=0).mean() / len(labels)
+    penalty = recipe.resaving_penalty * (shifts.T @ shifts) / len(shifts) + ridge * np.eye(
+        len(rows.T)
     )
-    return regression.fit(rows, np.tile(labels, len(pooled))).coef_[0]
+    whiten = np.linalg.inv(np.linalg.cholesky(penalty)).T.astype(np.float32)
+    regression = LogisticRegression(
+        C=1 / len(rows), fit_intercept=False, class_weight="balanced", max_iter=500
+    ).fit(rows @ whiten, np.tile(labels, len(pooled)))
+    return whiten @ regression.coef_[0], penalty.astype(np.float32)
 
 
 def _fit(
     rng: np.random.Generator,
     adapted: keras.Model,
     top: Top,
+    penalty: np.ndarray,
     copies: list[np.ndarray],
     training: np.ndarray,
     labels: np.ndarray,
@@ -177,6 +199,8 @@ def _fit(
             shares = 0.5 / tf.cast(tf.gather(tf.math.bincount(classes), classes), tf.float32)
             drift = tf.reduce_mean(tf.square(tf.tensordot(shares, evidence, axes=1)))
             loss = tf.reduce_mean(losses * weights) + recipe.drift_penalty * drift
+            reading = top.variables["reading"].value
+            loss += tf.reduce_sum(reading * tf.matmul(penalty, reading)) / 2
         optimizer.apply(tape.gradient(loss, variables), variables)
         return loss
 

@@ -7,10 +7,17 @@ from fundus_core.training.augmentation import Camera, Pose
 
 @dataclass(frozen=True)
 class ClassifierRecipe:
-    """`copies` augmented pictures of each eye; `window` is a Gaussian's width, in sides."""
+    """`copies` are augmented pictures of each eye, and `window` a Gaussian's width, in sides.
+
+    The base sees `resaved_share` of its pictures after lossy saving. A fold is penalised for
+    scoring the first `resaved_copies` differently after it.
+    """
 
     folds: int = 5
-    copies: int = 20
+    copies: int = 16
+    resaved_copies: int = 8
+    resaved_share: float = 0.3
+    resaving_penalty: float = 0.4
     pose: Pose = Pose(rotation=15, shift=0.04, zoom=1.1)
     cameras: tuple[Camera, ...] = (
         Camera(1.2, 1.15, 1.07, 1.15, 1.2, shading=1.05, blur=0.8, noise=1),
