@@ -2,7 +2,7 @@
 
 usage: python benchmarks/speed.py FOLDER [PART...]
 
-FOLDER holds at least 700 whole photographs, of which every seventh is used.
+FOLDER holds at least 350 whole photographs, of which every seventh is used.
 """
 
 import os
@@ -21,7 +21,6 @@ from dashboard import FUNDUS_APP, Explore, chromium, serving
 from support import encoded, fundus
 
 from fundus_core import explain, explain_many, predict, read_eye
-from fundus_core.cli.output import print_table
 from fundus_core.datasets.scan import scan
 from fundus_core.photos.read import read_photograph
 
@@ -50,11 +49,11 @@ def api(paths):
             f"JPEG of {megapixels} megapixels to outlined crop",
             warm(lambda f: read_eye(f).crop(224), files),
         )
-    eyes = [read_eye(path) for path in paths[:4]]
+    eyes = [read_eye(path) for path in paths[:3]]
     yield "`predict`, five folds", warm(predict, eyes)
     for method in ("gradcam", "grad", "guided", "smoothgrad", "intgrad", "occlusion", "scorecam"):
         yield f"`explain`, {method}", warm(lambda eye, m=method: explain(eye, method=m), eyes)
-    yield "`explain_many`, all nine", warm(lambda eye: list(explain_many(eye)), eyes[:3])
+    yield "`explain_many`, all nine", seconds(list, explain_many(eyes[0]))
 
 
 def peer(paths):
@@ -80,7 +79,7 @@ def peer(paths):
 
 def commands(paths):
     yield "`fundus --help`", warm(fundus, ["--help"] * 4)
-    for count in (1, 100):
+    for count in (1, 50):
         yield f"`fundus predict`, {count}", seconds(fundus, "predict", *paths[:count])
         with tempfile.TemporaryDirectory() as out:
             yield (
@@ -127,6 +126,8 @@ def dashboard(paths):
                 until(page.get_by_role("button", name="Next"), ".gallery", "24"),
             )
             for method in ("Occlusion", "SmoothGrad (", "Score-CAM"):
+                page.keyboard.press("Escape")
+                page.get_by_role("combobox", name="Method").click()
                 page.get_by_role("combobox", name="Method").fill(method)
                 option, title = page.get_by_role("option", name=method), method.strip(" (")
                 yield f"first picture of {title}", until(option, ".panes:has(.heat)", title)
@@ -148,10 +149,6 @@ _CLICK_AND_WAIT = """async (control, [selector, text]) => {
 if __name__ == "__main__":
     photographs = [entry.path for entry in scan(sys.argv[1]).entries][::7]
     parts = {"dashboard": dashboard, "command": commands, "API": api, "tf-keras-vis": peer}
-    print_table(
-        [
-            {"through": name, "job": job, "seconds": round(took, 2)}
-            for name in sys.argv[2:] or parts
-            for job, took in parts[name](photographs)
-        ]
-    )
+    for name in sys.argv[2:] or parts:
+        for job, took in parts[name](photographs):
+            print(f"| {name} | {job} | {took:.2f} |", flush=True)

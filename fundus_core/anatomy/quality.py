@@ -6,7 +6,7 @@ from PIL import Image
 
 from fundus_core.anatomy.finder import Finding, field_frame, lies_within
 from fundus_core.anatomy.frame import Frame
-from fundus_core.anatomy.outlines import Outlines
+from fundus_core.anatomy.outlines import Outlines, fill
 from fundus_core.errors import Refused
 
 MIN_DISC_PIXELS = 48
@@ -75,9 +75,10 @@ def _is_posterized(pixels: np.ndarray, outlines: Outlines) -> bool:
     step = max(len(pixels) // 256, 1)
     if Image.fromarray(pixels[::step, ::step]).getcolors(256) is None:
         return False
-    side = round(0.8 * outlines.diameter)
-    disc = Frame.at(outlines.center, side, side).cut(pixels)
-    return Image.fromarray(disc).getcolors(_FEWEST_COLOURS) is not None
+    side = round(outlines.diameter)
+    frame = Frame.at(outlines.center, side, side)
+    disc = frame.cut(pixels)[fill(frame.inward(outlines.disc), side)]
+    return Image.fromarray(disc[None]).getcolors(_FEWEST_COLOURS) is not None
 
 
 def light_and_detail(pixels: np.ndarray, outlines: Outlines) -> tuple[float, float]:

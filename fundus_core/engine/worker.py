@@ -24,7 +24,10 @@ def serve() -> None:
     requests = os.fdopen(0, "rb")
     reply: tuple[float, Any, FundusError | None]
     while requests.peek():
-        key, new_job, wanted = pickle.load(requests)
+        try:
+            key, new_job, wanted = pickle.load(requests)
+        except (EOFError, pickle.UnpicklingError):  # the parent ended in mid-request
+            break
         running = {kept: steps for kept, steps in running.items() if kept in wanted}
         try:
             if new_job:
