@@ -50,7 +50,7 @@ def show_wheel(explanation: Explanation, scores: Scores | None, display: Display
         )
         return
     _chart(charts.wheel(scores, explanation.eye.side, SCHEMES[display.scheme]), "wheel")
-    st.caption(f"Where {_whose(explanation)} strongest area lies", text_alignment="center")
+    st.caption(f"Where {_which_map(explanation)} is strongest", text_alignment="center")
 
 
 def show_accuracy(explanation: Explanation) -> None:
@@ -80,7 +80,7 @@ def show_bars(explanation: Explanation, scores: Scores) -> None:
     )
     _chart(charts.score_bars(scores), "bars")
     st.caption(
-        f"From {_whose(explanation)} map. T temporal, N nasal, S superior, I inferior. "
+        f"From {_which_map(explanation)}. T temporal, N nasal, S superior, I inferior. "
         "Specialists expect early loss of rim at TI and TS, then T, and nasally last."
     )
 
@@ -120,9 +120,9 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
     st.caption(f"Rim width in disc diameters: {widths}. {source}." if rim else f"{source}.")
 
 
-def _whose(explanation: Explanation) -> str:
+def _which_map(explanation: Explanation) -> str:
     rough = explanation.progress.step.done < 1 or words.is_estimate(explanation)
-    return f"{explanation.method.title}'s{' estimated' * rough}"
+    return f"the {'estimated ' * rough}{explanation.method.title} map"
 
 
 def _chart(figure: go.Figure, key: str) -> None:

@@ -44,7 +44,7 @@ def summary(explanation: Explanation, scores: Scores | None) -> str:
     verb = "narrowly calls" if abs(explanation.p_glaucoma - 0.5) < 0.1 else "calls"
     opening, method = f"The model {verb} this eye {called}", explanation.method.title
     if explanation.is_empty:
-        return f"{opening}, but {method}'s map is empty: it singles out no place."
+        return f"{opening}, but the {method} map is empty: it singles out no place."
     if scores is None:
         return f"{opening}; say which eye it is to get the sectors."
     if scores.leader is None:
@@ -55,7 +55,9 @@ def summary(explanation: Explanation, scores: Scores | None) -> str:
             if excess >= CLEAR_LEAD
             else "and no sector stands out from chance"
         )
-        return f"{opening}; {inside:.0%} of {method}'s strongest area lies on the disc, {finding}."
+        return (
+            f"{opening}; {inside:.0%} of the strongest {method} area lies on the disc, {finding}."
+        )
     place = REGION_NAMES[scores.leader]
     place = place if scores.leader == "B" else f"in the {place} sector ({scores.leader})"
     relation = (
