@@ -147,7 +147,7 @@ def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, ey
     explore.shows()
     explore.press("Correct outlines")
     expect(explore.panes).to_have_class(["panes editor"])
-    explore.drag(explore.page.locator(".handle.cup").nth(1), 18, 18)
+    explore.drag(explore.page.locator(".handle.cup").nth(0), 0, 25)
     expect(explore.panes).to_contain_text("Outlines corrected by you")
 
     def saved(name):
@@ -158,7 +158,7 @@ def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, ey
         return read_eye(RETINA, outlines=tmp_path / name)
 
     reshaped = saved("reshaped.json")
-    assert reshaped.rim().sectors != pytest.approx(eye.rim().sectors, abs=0.01)
+    assert (eye.rim().widths - reshaped.rim().widths).max() > 0.05
     assert reshaped.frame(224) == eye.frame(224)
 
     explore.drag(explore.page.locator(".body"), 40, 0)
