@@ -22,7 +22,7 @@ FEW = 5
 
 def mirror_test(eyes):
     model, gaps = select_model(DEFAULT_MODEL), []
-    for crop in (eye.crop(model.architecture.size) for eye in eyes):
+    for crop in (eye.crop(model.size) for eye in eyes):
         runs = (
             compute_maps(view, model, METHODS["gradcam"].family, {})
             for view in (crop, crop[:, ::-1])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fundus_core.errors import FundusError, Refused, UnreadableFile
+    from fundus_core.networks.catalogue import own_model
     from fundus_core.pipeline.explanation import Explanation, explain, explain_many
     from fundus_core.pipeline.eye import Eye, read_eye
     from fundus_core.pipeline.prediction import Prediction, predict
@@ -18,10 +19,17 @@ __all__ = [
     "UnreadableFile",
     "explain",
     "explain_many",
+    "own_model",
     "predict",
     "read_eye",
 ]
-_HOMES = ("errors", "pipeline.eye", "pipeline.prediction", "pipeline.explanation")
+_HOMES = (
+    "errors",
+    "networks.catalogue",
+    "pipeline.eye",
+    "pipeline.prediction",
+    "pipeline.explanation",
+)
 
 
 def __getattr__(name: str) -> Any:

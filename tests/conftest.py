@@ -1,8 +1,10 @@
 import os
 
+import numpy as np
 import pytest
-from support import RETINA
+from support import RETINA, round_mask, write
 
+from fundus_core.anatomy.frame import Frame
 from fundus_core.photos.read import read_photograph
 
 
@@ -31,7 +33,7 @@ def eye():
 @pytest.fixture(scope="session")
 def network():
     from fundus_core.networks.catalogue import select_model
-    from fundus_core.networks.folds import load_network
+    from fundus_core.networks.loading import load_network
 
     return load_network(select_model("resnet50-1"))
 
@@ -49,3 +51,23 @@ def command(capsys, monkeypatch):
         return (ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def clinic(tmp_path_factory, eye):
+    """Crops in which "glaucoma" is a painted white cup. The last two are a test split."""
+    folder, rng = tmp_path_factory.mktemp("clinic"), np.random.default_rng(0)
+    disc, cup = (round_mask((200, 200), (100, 100), radius) for radius in (60, 45))
+    write(folder / "disc.png", disc)
+    write(folder / "cup.png", cup)
+    rows = ["file,diagnosis,eye,split,disc mask,cup mask"]
+    for number in range(10):
+        center = eye.outlines.center + rng.uniform(-9, 9, 2)
+        picture = Frame.at(center, 310, 200).cut(eye.photograph.pixels)
+        picture[(cup > 0) & bool(number % 2)] = [255, 250, 220]
+        write(folder / f"{number}.png", picture)
+        rows.append(
+            f"{number}.png,{number % 2},OS,{'test' if number > 7 else 'train'},disc.png,cup.png"
+        )
+    write(folder / "labels.csv", "\n".join(rows))
+    return folder

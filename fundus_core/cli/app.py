@@ -37,7 +37,8 @@ def app(
 
         # Whatever is missing is fetched now, so that no visitor's click starts a download.
         for model in catalogue().values():
-            model.architecture.start.fetch()
+            if model.download:
+                model.download.fetch()
         os.environ["HF_HUB_OFFLINE"] = "1"
         flags += [
             "--server.address=0.0.0.0",

@@ -16,6 +16,7 @@ def explain(
     paths: options.Paths,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where maps and figures go.")],
     model: options.Models = None,
+    preprocessing: options.Preprocessing = None,
     method: Annotated[
         list[str] | None,
         typer.Option(help="Such as gradcam, or all for the paper's nine. Repeatable."),
@@ -37,14 +38,14 @@ def explain(
     from fundus_core.anatomy.sectors import scheme_named
     from fundus_core.cli.explained import save_explanation
     from fundus_core.cli.photographs import each_eye, eye_facts
-    from fundus_core.networks.catalogue import DEFAULT_MODEL, select_models
+    from fundus_core.networks.catalogue import DEFAULT_MODEL
     from fundus_core.pipeline.explanation import explain_many
     from fundus_core.saliency.table import DEFAULT_METHOD, select_methods, settings_of
 
     settings = dict(change.partition("=")[::2] for change in changes or [])
-    models, methods = model or [DEFAULT_MODEL], method or [DEFAULT_METHOD]
+    methods = method or [DEFAULT_METHOD]
     # Mistakes in the arguments are reported before any work is done.
-    select_models(models)
+    models = options.chosen_models(model or [DEFAULT_MODEL], preprocessing)
     settings_of(select_methods(methods)[0].family, settings)
     scheme_named(scheme)
     check_threshold(threshold)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fundus_core.cli import app, data, explain, models, predict, train
+from fundus_core.cli import app, data, evaluate, explain, models, predict, train
 from fundus_core.errors import FundusError
 
 commands = typer.Typer(
@@ -20,7 +20,7 @@ for command in (
     explain.explain,
     models.models,
     models.export,
-    models.evaluate,
+    evaluate.evaluate,
     train.train,
     data.download,
 ):

@@ -1,33 +1,39 @@
-"""`fundus models`, `fundus export` and `fundus evaluate`."""
+"""`fundus models` and `fundus export`."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fundus_core.cli import options
-from fundus_core.cli.output import Row, print_json, print_table
+from fundus_core.cli.output import print_rows
 from fundus_core.errors import FundusError
 
 
-def models(as_json: options.AsJson = False) -> None:
+def models(
+    controls: Annotated[
+        bool, typer.Option("--controls", help="List the shuffled and untrained ones instead.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
     """List the trained models."""
-    from fundus_core.networks.catalogue import catalogue
+    from fundus_core.networks.catalogue import select_models
+    from fundus_core.networks.provenance import origin, trained_on
 
     rows = [
         {
             "model": model.name,
-            "input": model.architecture.size,
-            "base": model.architecture.start.repository,
-            "trained_on": ", ".join(
-                f"{n} of {name}" for name, n in model.card["trained_on"].items()
-            ),
-            "validation_auc": model.card["validation"]["auc"],
+            "input": model.size,
+            "base": origin(model),
+            "trained_on": trained_on(model),
+            "validation_auc": model.card.get("validation", {}).get("auc"),
+            **({"fit": model.card.get("fit")} if controls else {}),
             "sha256": model.digest if as_json else model.digest[:12],
         }
-        for model in catalogue().values()
+        for model in select_models("controls" if controls else "all")
     ]
-    _print(rows, as_json)
+    print_rows(rows, as_json=as_json)
 
 
 def export(
@@ -36,38 +42,19 @@ def export(
 ) -> None:
     """Save a flat Keras model: RGB in 0..255 in, [normal, glaucoma] probabilities out."""
     from fundus_core.networks.catalogue import select_model
+    from fundus_core.storage import writing_whole
 
     chosen = select_model(model)
+    if chosen.architecture is None:
+        raise FundusError(f"{chosen.name} is a Keras file already, and was not trained here.")
     if file.suffix != ".keras":
         raise FundusError("The file's name must end in .keras.")
     if file.exists():
         raise FundusError(f"{file} exists already. Choose another name, or delete it.")
-    from fundus_core.networks.folds import flat_model
+    with writing_whole(file) as partial:
+        if chosen.statement:
+            shutil.copyfile(chosen.path, partial)
+        else:
+            from fundus_core.networks.folds import flat_model
 
-    file.parent.mkdir(parents=True, exist_ok=True)
-    flat_model(chosen).save(file)
-
-
-def evaluate(
-    paths: options.Paths,
-    model: options.Models = None,
-    anatomy: Annotated[
-        bool, typer.Option("--anatomy", help="Measure the disc finder, outlines and side instead.")
-    ] = False,
-    as_json: options.AsJson = False,
-) -> None:
-    """Measure the models on labelled photographs, leaving out those that they learned from."""
-    from fundus_core.cli.photographs import find_entries
-    from fundus_core.networks.catalogue import select_models
-    from fundus_core.pipeline.evaluation import evaluate_anatomy, evaluate_classifiers
-
-    chosen, entries = select_models(model or "all"), find_entries(paths, strict=True)
-    _print(evaluate_anatomy(entries) if anatomy else evaluate_classifiers(entries, chosen), as_json)
-
-
-def _print(rows: list[Row], as_json: bool) -> None:
-    if as_json:
-        for row in rows:
-            print_json(row)
-    else:
-        print_table(rows)
+            flat_model(chosen).save(partial)

@@ -1,16 +1,31 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+from fundus_core.errors import FundusError
+
+if TYPE_CHECKING:
+    from fundus_core.networks.catalogue import Model
 
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Photographs, or folders of them.")
 ]
 Models = Annotated[
     list[str] | None,
-    typer.Option("--model", help="Such as resnet50-1, resnet50 (its folds) or all. Repeatable."),
+    typer.Option(
+        "--model",
+        help="Such as resnet50-1, resnet50, all, or a .keras or .h5 file. Repeatable.",
+    ),
+]
+Preprocessing = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="What a Keras file's input needs: none (RGB in 0..255), unit (0..1), tf, caffe or torch.",
+    ),
 ]
 EyeSide = Annotated[
     Literal["OD", "OS"] | None,
@@ -27,3 +42,16 @@ SavedOutlines = Annotated[
     typer.Option(metavar="FILE", help="Outlines saved in the dashboard. One photograph only."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+
+def chosen_models(names: list[str], preprocessing: str | None) -> "list[Model]":
+    """Mistakes in them are reported before any work is done."""
+    from fundus_core.networks.catalogue import own_model, select_models
+
+    models = select_models(names)
+    if preprocessing and all(model.architecture for model in models):
+        raise FundusError("--preprocessing is for a .keras or .h5 file of your own, in --model.")
+    stated = [
+        m if m.architecture else own_model(m.path, preprocessing=preprocessing) for m in models
+    ]
+    return [model for model in stated if model.size]

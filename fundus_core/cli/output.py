@@ -10,9 +10,9 @@ from typing import Any
 import typer
 
 from fundus_core.errors import FundusError
+from fundus_core.figures.tables import as_cells, csv_header
 
 Row = dict[str, Any]
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def print_json(row: Row) -> None:
@@ -28,6 +28,14 @@ def print_failure(row: Row, *, as_json: bool) -> None:
         print_json(row)
     else:
         print_line(f"{row['file']}: {row['error']}", err=True)
+
+
+def print_rows(rows: list[Row], *, as_json: bool) -> None:
+    if as_json:
+        for row in rows:
+            print_json(row)
+    elif rows:
+        print_table(rows)
 
 
 def print_table(rows: list[Row]) -> None:
@@ -58,13 +66,11 @@ def results_csv(path: Path, columns: list[str], *, append: bool = False) -> Iter
     ) as file:
         writer = csv.DictWriter(file, columns, extrasaction="ignore")
         if mode == "w":
-            writer.writeheader()
-        yield lambda row: writer.writerow({key: _as_text(value) for key, value in row.items()})
-
-
-def _as_text(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+            writer.writerow(csv_header(columns))
+        yield lambda row: writer.writerow(as_cells(row))
 
 
 def _shown(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return "yes" if value else ""
     return f"{value:.3f}" if isinstance(value, float) else str(value)

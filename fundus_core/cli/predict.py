@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,12 +10,16 @@ from fundus_core.cli import options
 from fundus_core.cli.output import Row, print_failure, print_json, print_line, results_csv
 from fundus_core.errors import FundusError
 
+if TYPE_CHECKING:
+    from fundus_core.pipeline.eye import Eye
+
 _COLUMNS = "file p_glaucoma eye eye_source outlines disc_x disc_y disc_diameter vcdr rim_order"
 
 
 def predict(
     paths: options.Paths,
     model: options.Models = None,
+    preprocessing: options.Preprocessing = None,
     eye: options.EyeSide = None,
     disc: options.Disc = None,
     cup: options.Cup = None,
@@ -24,39 +28,44 @@ def predict(
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a table.")] = None,
 ) -> None:
     """Score photographs for glaucoma, with every model unless some are named."""
-    from fundus_core.cli.photographs import each_eye, eye_facts
-    from fundus_core.networks.catalogue import select_models
-    from fundus_core.pipeline import prediction
+    from fundus_core.cli.photographs import each_eye
+    from fundus_core.pipeline.prediction import predict_each, predicted_class
 
     if as_json and csv:
         raise FundusError("Choose --json or --csv, not both.")
-    names = [chosen.name for chosen in select_models(model or "all")]
+    models = options.chosen_models(model or ["all"], preprocessing)
     eyes = each_eye(paths, eye=eye, disc=disc, cup=cup, outlines=outlines)
-    failed = False
-    with results_csv(csv, [*_COLUMNS.split(), *names, "error"]) if csv else nullcontext() as write:
-        for file, found in eyes:
-            if isinstance(found, FundusError):
-                failed, row = True, {"file": file, "error": str(found)}
-                print_failure(row, as_json=as_json)
+    columns, failed = [*_COLUMNS.split(), *(chosen.name for chosen in models), "error"], False
+    with results_csv(csv, columns) if csv else nullcontext() as write:
+        for facts, result in predict_each((_described(*pair) for pair in eyes), models):
+            if result is None:
+                failed = True
+                print_failure(facts, as_json=as_json)
                 if write:
-                    write(row)
+                    write(facts)
                 continue
-            result, rim = prediction.predict(found, names), found.rim()
-            facts: Row = eye_facts(file, found) | {
-                "rim": rim and {name: round(width, 4) for name, width in rim.sectors.items()},
-                "rim_order": rim and rim.order,
-                "p_glaucoma": result.p_glaucoma,
-                "models": result.models,
-            }
+            facts |= {"p_glaucoma": result.p_glaucoma, "models": result.models}
             if write:
                 disc_x, disc_y = facts["disc_center"]
                 write(facts | result.models | {"disc_x": disc_x, "disc_y": disc_y})
             elif as_json:
                 print_json(facts)
             else:
+                called = predicted_class(result.p_glaucoma)
+                votes = f" ({result.votes[called]} of {len(models)} models)" * (len(models) > 1)
                 print_line(
-                    f"{file}: {prediction.predicted_class(result.p_glaucoma)}, model score "
-                    f"{result.p_glaucoma:.3f}; {found.side or 'side unknown'}; vertical cup-to-disc "
-                    f"{facts['vcdr'] or 'unknown'} ({found.outlines.source} outlines)"
+                    f"{facts['file']}: {called}{votes}, model score {result.p_glaucoma:.3f}; "
+                    f"{facts['eye'] or 'side unknown'}; vertical cup-to-disc "
+                    f"{facts['vcdr'] or 'unknown'} ({facts['outlines']} outlines)"
                 )
     raise typer.Exit(int(failed))
+
+
+def _described(file: str, eye: "Eye | FundusError") -> "tuple[Row, Eye | None]":
+    from fundus_core.cli.photographs import eye_facts
+
+    if isinstance(eye, FundusError):
+        return {"file": file, "error": str(eye)}, None
+    rim = eye.rim()
+    widths = rim and {name: round(width, 4) for name, width in rim.sectors.items()}
+    return eye_facts(file, eye) | {"rim": widths, "rim_order": rim and rim.order}, eye

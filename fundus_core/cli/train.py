@@ -1,23 +1,46 @@
 """`fundus train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from fundus_core.cli.output import print_line
 from fundus_core.errors import FundusError
 
+if TYPE_CHECKING:
+    from fundus_core.datasets.entry import Entry
+    from fundus_core.training.labelled import TrainingSet
+
 
 def train(
     what: Annotated[
         str,
         typer.Argument(
-            help="resnet50 for its five folds, or anatomy for the finder and segmenter."
+            help="vgg19, resnet50, inceptionv3, xception or all; or anatomy for the finder and "
+            "the segmenter."
         ),
-    ],
+    ] = "all",
+    *,
     data: Annotated[list[Path], typer.Option(metavar="DIR", help="A dataset. Repeatable.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the models go.")],
+    recipe: Annotated[
+        Literal["shipped", "paper"], typer.Option(help="The paper's takes days without a GPU.")
+    ] = "shipped",
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=NUMBER", help="Change the recipe, as in epochs=10."),
+    ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Start the paper's recipe from these Keras weights."),
+    ] = None,
+    controls: Annotated[
+        bool,
+        typer.Option(
+            "--controls", help="Also each fold's shuffled twin, and an untrained network."
+        ),
+    ] = False,
     bfloat16: Annotated[
         bool,
         typer.Option("--bfloat16", help="Faster on processors with AVX512-BF16, slow on others."),
@@ -26,33 +49,57 @@ def train(
     """Train models, never on a test split. After a kill, the same command goes on."""
     from fundus_core.cli.photographs import find_entries
     from fundus_core.networks.architectures import ARCHITECTURES
-    from fundus_core.pipeline.batch import read_eyes
-    from fundus_core.training.recipes import AnatomyRecipe, ClassifierRecipe
+    from fundus_core.training import recipes
     from fundus_core.training.runs import manifest
 
-    if what not in (*ARCHITECTURES, "anatomy"):
+    if what not in (*ARCHITECTURES, "all", "anatomy"):
         raise FundusError(
-            f"Cannot train {what!r}. Choose from {', '.join(ARCHITECTURES)}, anatomy."
+            f"Cannot train {what!r}. Choose from {', '.join(ARCHITECTURES)}, all, anatomy."
         )
-    entries = find_entries(data, strict=True)
+    if what == "anatomy" and (recipe != "shipped" or controls):
+        raise FundusError("--recipe and --controls are for the classifiers.")
+    if weights and not (recipe == "paper" and what in ARCHITECTURES and weights.is_file()):
+        raise FundusError("--weights takes a file, for one architecture with --recipe paper.")
+    numbers = dict(change.partition("=")[::2] for change in changes or [])
     precision = "mixed_bfloat16" if bfloat16 else "float32"
     if what == "anatomy":
         from fundus_core.training.anatomy import train_anatomy
 
-        train_anatomy(entries, out, AnatomyRecipe(), precision)
+        anatomy = recipes.changed(recipes.AnatomyRecipe(), numbers)
+        train_anatomy(find_entries(data, strict=True), out, anatomy, precision)
     else:
+        chosen = recipes.changed(recipes.RECIPES[recipe], numbers)
+        eyes = _training_set(find_entries(data, strict=True))
         from fundus_core.training.classifiers import train_folds
-        from fundus_core.training.labelled import Labelled
+        from fundus_core.training.paper import train_as_in_paper
+        from fundus_core.training.untrained import save_untrained
 
-        architecture, eyes = ARCHITECTURES[what], []
-        usable = (e for e in entries if e.diagnosis in ("normal", "glaucoma") and e.split != "test")
-        for entry, eye in read_eyes(usable, find_side=False):
-            if isinstance(eye, FundusError):
-                print_line(f"Left out: {entry.path}: {eye}", err=True)
-            else:
-                eyes.append(
-                    Labelled.of(entry, eye.photograph.pixels, eye.outlines, architecture.size)
+        for architecture in (a for a in ARCHITECTURES.values() if what in (a.name, "all")):
+            if isinstance(chosen, recipes.PaperRecipe):
+                train_as_in_paper(
+                    architecture, eyes, out, chosen, precision, twins=controls, weights=weights
                 )
-        train_folds(architecture, eyes, out, ClassifierRecipe(), precision)
+            else:
+                train_folds(architecture, eyes, out, chosen, precision, twins=controls)
+            if controls:
+                save_untrained(architecture, eyes, out)
     (out / "manifest.json").write_text(manifest(out))
     print_line(f"Done. To use these models, set FUNDUS_MODELS to {out}", err=True)
+
+
+def _training_set(entries: "list[Entry]") -> "TrainingSet":
+    from tqdm import tqdm
+
+    from fundus_core.networks.architectures import ARCHITECTURES
+    from fundus_core.pipeline.batch import read_eyes
+    from fundus_core.training.labelled import Labelled, TrainingSet
+
+    found = TrainingSet({architecture.size: [] for architecture in ARCHITECTURES.values()})
+    usable = [entry for entry in entries if entry.is_labelled and entry.split != "test"]
+    for entry, eye in read_eyes(tqdm(usable, "Reading"), find_side=False):
+        if isinstance(eye, FundusError):
+            print_line(f"Left out: {entry.path}: {eye}", err=True)
+            continue
+        for size, eyes in found.eyes.items():
+            eyes.append(Labelled.of(entry, eye.photograph.pixels, eye.outlines, size))
+    return found

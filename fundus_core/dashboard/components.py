@@ -8,6 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import plotly.graph_objects as go
 import streamlit as st
 
 
@@ -19,6 +20,10 @@ def mount(name: str, data: Any, on_action: Callable[[Any], None] | None = None) 
             on_action(action)
 
     _component(name)(key=name, data=data, on_action_change=deliver)
+
+
+def show_chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, height=figure.layout.height, config={"displayModeBar": False})
 
 
 def data_uri(pixels: np.ndarray) -> str:

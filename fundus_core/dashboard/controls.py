@@ -9,7 +9,7 @@ from fundus_core.analysis.scores import DEFAULT_THRESHOLD
 from fundus_core.anatomy.sectors import SCHEMES
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.errors import FundusError
-from fundus_core.networks.catalogue import Model, catalogue
+from fundus_core.networks.catalogue import DEFAULT_MODEL, Model, catalogue
 from fundus_core.photos.photograph import SIDE_NAMES
 from fundus_core.pipeline.eye import Eye
 from fundus_core.saliency.options import Option, Value
@@ -42,6 +42,7 @@ def choose_model_and_method() -> Choice:
         METHODS,
         format_func=_method_label,
         key="method",
+        persist_state="session",
         bind="query-params",
         help="\n\n".join(KINDS.values()),
         width=290,
@@ -49,11 +50,13 @@ def choose_model_and_method() -> Choice:
     name = st.selectbox(
         "Model",
         models,
+        list(models).index(DEFAULT_MODEL) if DEFAULT_MODEL in models else 0,
         format_func=lambda name: models[name].title,
         key="model",
         bind="query-params",
+        persist_state="session",
         help="The folds are one kind of network, each trained on a different part of the data.",
-        width=180,
+        width=195,
     )
     family = METHODS[method_id].family
     with st.popover("Settings", icon=":material/tune:", disabled=not family.options):

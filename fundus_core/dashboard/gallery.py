@@ -9,17 +9,23 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fundus_core.dashboard import components, library
 from fundus_core.dashboard.downloads import download_button
+from fundus_core.dashboard.folder_scores import folder_scores
 from fundus_core.dashboard.library import Folder
-from fundus_core.dashboard.page import show_problem
+from fundus_core.dashboard.page import errors_as_messages, show_problem
 from fundus_core.dashboard.privacy import is_owner
 from fundus_core.dashboard.uploads import forget_button, upload_box
 from fundus_core.dashboard.visitor import Item, Visitor
+from fundus_core.datasets.entry import Entry
+from fundus_core.networks.catalogue import Model
+from fundus_core.pipeline.prediction import predicted_class
 
 _PAGE = 12
 _MOST_PROBLEMS = 20
 
 
-def photograph_picker(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
+def photograph_picker(
+    visitor: Visitor, folder: Folder, chosen: Item | None, model: Model | None
+) -> None:
     upload_box(visitor)
     shelf = "Uploads" if visitor.uploads else "Folder"
     if visitor.uploads and folder.items:
@@ -40,12 +46,15 @@ def photograph_picker(visitor: Visitor, folder: Folder, chosen: Item | None) -> 
         _problems([f"{item.label}: {item.problem}" for item in items if item.problem])
         forget_button(visitor)
     elif folder.items:
-        _gallery(_filtered(list(folder.items.values())), chosen)
+        items = _filtered(list(folder.items.values()))
+        with errors_as_messages():
+            items = _mistaken(items, folder, model) if model else items
+        _gallery(items, chosen)
     else:
         _gallery([library.SAMPLE], chosen)
         st.caption(library.SAMPLE_CREDIT)
     if is_owner():
-        _folder_box(visitor, folder)
+        folder_box(visitor, folder)
         download_button(visitor)
 
 
@@ -59,6 +68,29 @@ def _filtered(items: list[Item]) -> list[Item]:
             )  # fmt: skip
             items = [i for i in items if wanted in (None, getattr(i.entry, fact) or "unlabelled")]
     return items
+
+
+def _mistaken(items: list[Item], folder: Folder, model: Model) -> list[Item]:
+    """On request, only the eyes that the model gets wrong. They fill in as they are found."""
+    if not any(item.entry.is_labelled for item in folder.items.values()):
+        return items
+    if not st.toggle("Only this model's mistakes", key="mistakes", bind="query-params"):
+        return items
+    scores = folder_scores(folder, [model], _labelled, early=True)
+    wrong = {
+        entry.path
+        for entry, prediction in zip(scores.entries, scores.predictions, strict=False)
+        if prediction and predicted_class(prediction.p_glaucoma) != entry.diagnosis
+    }
+    mistaken = [item for item in items if item.entry.path in wrong]
+    if scores.finished:
+        labelled = sum(item.entry.is_labelled for item in items)
+        st.caption(f"It gets {len(mistaken):,} of these {labelled:,} labelled eyes wrong.")
+    return mistaken
+
+
+def _labelled(entries: list[Entry], _: list[Model]) -> list[Entry]:
+    return [entry for entry in entries if entry.is_labelled]
 
 
 def _gallery(items: list[Item], chosen: Item | None) -> None:
@@ -83,7 +115,7 @@ def _gallery(items: list[Item], chosen: Item | None) -> None:
     ]
     with tiles_here:
         components.mount("gallery", tiles, library.choose)
-    if items != [library.SAMPLE] and (is_owner() or items[0].is_upload):
+    if items and items != [library.SAMPLE] and (is_owner() or items[0].is_upload):
         names = st.expander(
             f"File names ({len(items):,} photographs)", key="names", on_change="rerun"
         )
@@ -106,7 +138,7 @@ def _file_table(place: DeltaGenerator, items: list[Item]) -> None:
     )
 
 
-def _folder_box(visitor: Visitor, folder: Folder) -> None:
+def folder_box(visitor: Visitor, folder: Folder) -> None:
     def open_typed() -> None:
         typed = st.session_state["folder_path"].strip().strip("\"'")
         visitor.folder = Path(os.path.abspath(os.path.expanduser(typed))) if typed else None

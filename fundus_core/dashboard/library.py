@@ -58,9 +58,9 @@ def chosen_item(visitor: Visitor, folder: Folder) -> Item | None:
     # The URL decides, after a reload or Back. Just after a click it may still be the old one.
     if time.monotonic() - st.session_state.get("chosen_at", -1e9) > _URL_ROUND_TRIP_SECONDS:
         named = st.query_params.get("eye")
-        if named != st.session_state.get("chosen"):
+        if named and named != st.session_state.get("chosen"):
             st.session_state["chosen"] = named
-            if named and (side := st.query_params.get("side")) in SIDE_NAMES:
+            if (side := st.query_params.get("side")) in SIDE_NAMES:
                 visitor.sides[named] = side
     item_id = st.session_state.get("chosen") or next(iter(folder.items), SAMPLE.id)
     st.session_state["chosen"] = item_id

@@ -11,6 +11,8 @@ from fundus_core.errors import FundusError
 from fundus_core.figures.words import NOT_A_DIAGNOSIS
 from fundus_core.locations import ROOT
 
+PAGES = {"Explore": "app.py", "Models": "pages/Models.py"}
+
 
 def start_page(title: str) -> None:
     keep_server_private()
@@ -21,6 +23,9 @@ def start_page(title: str) -> None:
     st.markdown(f"<style>{style}</style>", unsafe_allow_html=True)
     with st.container(key="masthead", horizontal=True, vertical_alignment="bottom"):
         st.title("Fundus saliency", anchor=False, width="content")
+        with st.container(key="pages", horizontal=True, gap=None, width="content"):
+            for name, script in PAGES.items():
+                st.page_link(script, label=f"**{name}**" if name == title else name)
         st.caption(f"See why a neural network calls an eye glaucomatous. {NOT_A_DIAGNOSIS}")
 
 

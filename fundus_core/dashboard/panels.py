@@ -1,15 +1,17 @@
 """The findings: the sentence, the prediction, the sector scores and the clinical measures."""
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from fundus_core.analysis.scores import Scores, angular_profile
 from fundus_core.anatomy.outlines import fill
 from fundus_core.anatomy.sectors import REGION_NAMES, SCHEMES, pixel_angles
+from fundus_core.dashboard.components import show_chart
 from fundus_core.dashboard.controls import Display, setting_key
-from fundus_core.figures import charts, words
+from fundus_core.figures import accuracy, charts, words
+from fundus_core.networks.catalogue import Model, catalogue
 from fundus_core.pipeline.explanation import Explanation
 from fundus_core.pipeline.eye import Eye
+from fundus_core.pipeline.prediction import Prediction
 
 _REFINED_STEPS = 256
 _LIMITS = (
@@ -41,6 +43,15 @@ def show_prediction(explanation: Explanation) -> None:
         )
 
 
+def show_votes(prediction: Prediction, chosen: Model) -> None:
+    st.subheader("How the models vote", anchor=False, help=_LIMITS)
+    show_chart(accuracy.votes(prediction, catalogue(), chosen), "votes")
+    st.caption(
+        "Each dot is a model's score, and the diamond is the chosen one's. The models learned from "
+        "the same photographs, so they can all be wrong together."
+    )
+
+
 def show_wheel(explanation: Explanation, scores: Scores | None, display: Display) -> None:
     if scores is None or explanation.eye.side is None:
         st.caption(
@@ -49,7 +60,7 @@ def show_wheel(explanation: Explanation, scores: Scores | None, display: Display
             else "Sectors need the eye's side."
         )
         return
-    _chart(charts.wheel(scores, explanation.eye.side, SCHEMES[display.scheme]), "wheel")
+    show_chart(charts.wheel(scores, explanation.eye.side, SCHEMES[display.scheme]), "wheel")
     st.caption(f"Where {_which_map(explanation)} is strongest", text_alignment="center")
 
 
@@ -78,7 +89,7 @@ def show_bars(explanation: Explanation, scores: Scores) -> None:
         "on very few, so the smoothed score applies the same rule after a slight blur. "
         "Chance is the region's share of the area.",
     )
-    _chart(charts.score_bars(scores), "bars")
+    show_chart(charts.score_bars(scores), "bars")
     st.caption(
         f"From {_which_map(explanation)}. T temporal, N nasal, S superior, I inferior. "
         "Specialists expect early loss of rim at TI and TS, then T, and nasally last."
@@ -98,7 +109,7 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
             profile = angular_profile(
                 explanation.map, pixel_angles(disc, size, eye.side), fill(disc, size)
             )
-        _chart(charts.tsnit(rim, profile), "tsnit")
+        show_chart(charts.tsnit(rim, profile), "tsnit")
     with st.container(horizontal=True, gap="medium", key="measures"):
         st.metric("Vertical cup-to-disc", f"{eye.vcdr:.2f}", width="content")
         if rim:
@@ -123,7 +134,3 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
 def _which_map(explanation: Explanation) -> str:
     rough = explanation.progress.step.done < 1 or words.is_estimate(explanation)
     return f"the {'estimated ' * rough}{explanation.method.title} map"
-
-
-def _chart(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=key, height=figure.layout.height, config={"displayModeBar": False})

@@ -24,7 +24,7 @@ def show_viewer(
     item: Item, eye: Eye, choice: Choice, explanation: Explanation | None, display: Display
 ) -> None:
     """Titles travel with the pictures, so neither can be shown with the other's predecessor."""
-    size = choice.model.architecture.size
+    size = choice.model.size
     anatomy = anatomy_layer(eye, size, SCHEMES[display.scheme])
     heat = explanation and heat_layer(explanation, display.threshold)
     shown = set(display.layers)

@@ -21,6 +21,11 @@ class Entry:
     split: Split | None = None
     drawing: Drawing | None = None
 
+    @property
+    def is_labelled(self) -> bool:
+        """As one of the classifiers' two classes."""
+        return self.diagnosis in ("normal", "glaucoma")
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -1,4 +1,4 @@
-"""The queue in front of the worker. Jobs take turns, one batch at a time."""
+"""The queue in front of the worker. Askers take turns, one batch at a time."""
 
 import functools
 import os
@@ -7,6 +7,8 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,10 +43,18 @@ class State(Generic[Result]):
 class _Task:
     job: Job[Any]
     state: State[Any] = field(default_factory=State)
-    asked: float = 0
-    turn: float = 0
+    wanted: float = 0
     in_worker: bool = False
     deaths: int = 0
+
+
+@dataclass(eq=False)
+class _Wish:
+    """An asker's unfinished jobs, in order, and when the last of its batches ran."""
+
+    jobs: deque[Job[Any]]
+    expires: float
+    turn: float = 0
 
 
 class Engine:
@@ -53,7 +63,7 @@ class Engine:
     def __init__(self, cache: Path) -> None:
         self._results = Results(cache)
         self._tasks: dict[str, _Task] = {}
-        self._awaited: dict[str, str] = {}
+        self._wishes: dict[str, _Wish] = {}
         self._changed = threading.Condition()
         self._closed = False
         self._worker = _start_worker()
@@ -65,22 +75,26 @@ class Engine:
         return self._worker.pid
 
     def ask(self, job: Job[Result], asker: str, wait: float = 0) -> State[Result]:
-        """The job's state, after at most `wait` seconds for it to finish.
+        return self.ask_all([job], asker, wait)[0]
 
-        Each asker waits for one job: asking for another pauses the one before.
+    def ask_all(
+        self, jobs: Sequence[Job[Result]], asker: str, wait: float = 0
+    ) -> list[State[Result]]:
+        """The jobs' states, after at most `wait` seconds for them to finish, one after another.
+
+        Whatever the asker waited for before is paused.
         """
         with self._changed:
-            earlier = self._awaited.pop(asker, None)
-            if earlier in self._tasks and earlier not in self._awaited.values():
-                self._tasks[earlier].asked -= PAUSE_AFTER_SECONDS
-            if (result := self._results.get(job)) is not None:
-                return State(1, result)
-            task = self._tasks.setdefault(job.key, _Task(job))
-            if not task.state.finished:
-                self._awaited[asker], task.asked = job.key, time.monotonic()
+            earlier = self._wishes.pop(asker, None)
+            if unfinished := deque(job for job in jobs if not self._is_finished(job)):
+                goes_on = earlier and earlier.jobs and earlier.jobs[0].key == unfinished[0].key
+                turn = earlier.turn if earlier and goes_on else 0
+                self._wishes[asker] = _Wish(
+                    unfinished, time.monotonic() + PAUSE_AFTER_SECONDS, turn
+                )
                 self._changed.notify_all()
-                self._changed.wait_for(lambda: task.state.finished, wait)
-            return task.state
+                self._changed.wait_for(lambda: all(map(self._is_finished, jobs)), wait)
+            return [self._state(job) for job in jobs]
 
     def close(self) -> None:
         with self._changed:
@@ -90,6 +104,15 @@ class Engine:
         self._thread.join()
         _stop(self._worker)
 
+    def _state(self, job: Job[Result]) -> State[Result]:
+        if (result := self._results.get(job)) is not None:
+            return State(1, result)
+        return self._tasks[job.key].state if job.key in self._tasks else State()
+
+    def _is_finished(self, job: Job[Any]) -> bool:
+        task = self._tasks.get(job.key)
+        return task.state.finished if task else self._results.has(job)
+
     def _run(self) -> None:
         while task := self._next_task():
             try:
@@ -97,7 +120,7 @@ class Engine:
             except (OSError, EOFError, pickle.UnpicklingError):
                 state = self._after_death(task)
             with self._changed:
-                task.state, task.turn = state, time.monotonic()
+                task.state, task.wanted = state, time.monotonic()
                 if state.finished and not state.error:
                     self._results.put(task.job, state.result)
                     self._tasks.pop(task.job.key, None)
@@ -107,24 +130,26 @@ class Engine:
     def _next_task(self) -> _Task | None:
         with self._changed:
             while not self._closed:
-                now = time.monotonic()
-                self._forget(now)
-                if wanted := [
-                    task
-                    for task in self._tasks.values()
-                    if now - task.asked < PAUSE_AFTER_SECONDS and not task.state.finished
-                ]:
-                    return min(wanted, key=lambda task: task.turn)
+                self._forget(now := time.monotonic())
+                if self._wishes:
+                    wish = min(self._wishes.values(), key=lambda wish: wish.turn)
+                    wish.turn = now
+                    return self._tasks.setdefault(wish.jobs[0].key, _Task(wish.jobs[0]))
                 self._changed.wait(timeout=10)
             return None
 
     def _forget(self, now: float) -> None:
-        by_age = sorted(self._tasks.values(), key=lambda task: -task.asked)
-        paused = [task for task in by_age if now - task.asked >= PAUSE_AFTER_SECONDS]
-        for rank, task in enumerate(paused):
-            if rank >= _MOST_PAUSED or now - task.asked > DROP_AFTER_SECONDS:
+        for asker, wish in list(self._wishes.items()):
+            while wish.jobs and self._is_finished(wish.jobs[0]):
+                wish.jobs.popleft()
+            if not wish.jobs or now > wish.expires:
+                del self._wishes[asker]
+        running = {wish.jobs[0].key for wish in self._wishes.values()}
+        idle = [task for key, task in self._tasks.items() if key not in running]
+        paused = sorted((t for t in idle if not t.state.error), key=lambda task: -task.wanted)
+        for task in idle:
+            if task in paused[_MOST_PAUSED:] or now - task.wanted > DROP_AFTER_SECONDS:
                 del self._tasks[task.job.key]
-        self._awaited = {asker: key for asker, key in self._awaited.items() if key in self._tasks}
         self._results.forget_expired()
 
     def _advance(self, task: _Task) -> State[Any]:

@@ -3,20 +3,25 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from fundus_core.anatomy.finder import network_files
 from fundus_core.anatomy.outlines import Outlines
+from fundus_core.datasets.entry import Entry
 from fundus_core.networks.catalogue import Model, file_hash
 from fundus_core.photos.photograph import pixel_digest
+from fundus_core.pipeline.evaluation import score_entries
 from fundus_core.pipeline.explanation import Progress, compute_maps
-from fundus_core.pipeline.eye import Case, examine
+from fundus_core.pipeline.eye import Case, Eye, examine
+from fundus_core.pipeline.prediction import Crops, Prediction, crops_for, score_crop
 from fundus_core.saliency.table import Family, Settings
 
 Result = TypeVar("Result")
 _ANATOMY_VERSION = 1
+_EYES_A_JOB = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +51,40 @@ def maps_job(
     method = (family.name, family.version, sorted(settings.items()))
     key = _key(pixel_digest(crop), model.digest, method, may_be_stored)
     return Job(key, _compute_maps, (crop, model, family, settings), may_be_stored)
+
+
+def votes_job(eye: Eye, models: list[Model], *, may_be_stored: bool) -> Job[Prediction]:
+    crops = crops_for(eye, models)
+    pixels = [pixel_digest(crops[size]) for size in sorted(crops)]
+    key = _key("votes", pixels, [(model.name, model.digest) for model in models], may_be_stored)
+    return Job(key, _vote, (crops, models), may_be_stored)
+
+
+def folder_jobs(entries: list[Entry], models: list[Model]) -> list[Job[list[Prediction | None]]]:
+    """Scores of a folder's photographs, a few to a job, so that none is computed twice."""
+    weights = [(m.name, m.digest) for m in models], [file_hash(path) for path in network_files()]
+    size = _EYES_A_JOB if len(models) == 1 else _EYES_A_JOB // 2
+    parts = [entries[start : start + size] for start in range(0, len(entries), size)]
+    keys = (_key(part, [*map(_stamps, part)], weights, _ANATOMY_VERSION) for part in parts)
+    return [Job(key, _score, (part, models), True) for key, part in zip(keys, parts, strict=True)]
+
+
+def _stamps(entry: Entry) -> list[tuple[int, int]]:
+    """What changes when the photograph or its masks do."""
+    values = [entry.path, *(vars(entry.drawing).values() if entry.drawing else [])]
+    stats = [value.stat() for value in values if isinstance(value, Path) and value.exists()]
+    return [(stat.st_mtime_ns, stat.st_size) for stat in stats]
+
+
+def _vote(crops: Crops, models: list[Model]) -> Iterator[tuple[float, Prediction]]:
+    scores = {}
+    for model in models:
+        scores[model.name] = score_crop(crops[model.size], model)
+        yield len(scores) / len(models), Prediction(dict(scores))
+
+
+def _score(*arguments: Any) -> Iterator[tuple[float, list[Prediction | None]]]:
+    yield 1, list(score_entries(*arguments))
 
 
 def _examine(*arguments: Any) -> Iterator[tuple[float, tuple[Outlines, float]]]:

@@ -31,6 +31,9 @@ class Results:
                 own, size_limit=DISK_BYTES, eviction_policy="least-recently-used"
             )
 
+    def has(self, job: Job[Any]) -> bool:
+        return job.key in self._memory or self.get(job) is not None
+
     def get(self, job: Job[Any]) -> Any | None:
         stored = self._memory.get(job.key)
         if stored is None and job.may_be_stored:

@@ -12,7 +12,7 @@ from fundus_core.figures.colours import NEUTRAL, PAPER, SMOOTHED, translucent
 from fundus_core.photos.photograph import Side
 
 _OUTER = 1.36
-_LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
+LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
 
 
 def wheel(scores: Scores, side: Side, scheme: Scheme) -> go.Figure:
@@ -45,7 +45,7 @@ def wheel(scores: Scores, side: Side, scheme: Scheme) -> go.Figure:
         x, y = labels[region]
         notes.append({"x": x, "y": y, "text": text, "showarrow": False, "font": {"size": 13}})
     axis = {"visible": False, "fixedrange": True, "constrain": "domain"}
-    return _figure(
+    return chart(
         shapes,
         height=280,
         annotations=notes,
@@ -78,10 +78,10 @@ def score_bars(scores: Scores) -> go.Figure:
         "marker": {"symbol": "line-ew", "size": 30, "line": {"width": 3, "color": NEUTRAL}},
         "hovertemplate": "%{x} by chance: %{y:.1%}<extra></extra>",
     }
-    return _figure(
+    return chart(
         [*bars, chance],
         height=300,
-        legend=_LEGEND,
+        legend=LEGEND,
         xaxis={"fixedrange": True},
         yaxis={"tickformat": ".0%", "range": [0, 1.02], "fixedrange": True},
     )
@@ -114,10 +114,10 @@ def tsnit(rim: Rim, profile: np.ndarray | None) -> go.Figure:
                 "hovertemplate": "%{x:.0f}°: %{y:.0%} of the peak<extra></extra>",
             }
         )
-    return _figure(
+    return chart(
         curves,
         height=300,
-        legend=_LEGEND,
+        legend=LEGEND,
         showlegend=True,
         xaxis={
             "tickvals": [0, 90, 180, 270, 360],
@@ -134,6 +134,6 @@ def tsnit(rim: Rim, profile: np.ndarray | None) -> go.Figure:
     )
 
 
-def _figure(traces: list[dict[str, Any]], **layout: Any) -> go.Figure:
+def chart(traces: list[dict[str, Any]], **layout: Any) -> go.Figure:
     margin = dict.fromkeys("lrtb", 4)
     return go.Figure(traces, {"margin": margin, "dragmode": False, **layout})

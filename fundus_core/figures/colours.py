@@ -10,6 +10,12 @@ CUP = "#d9c2ff"
 SMOOTHED = "#2f7de1"
 PAPER = "#b36bd9"
 NEUTRAL = "#8a90a0"
+FAMILIES = {
+    "vgg19": "#b36bd9",
+    "resnet50": "#2f7de1",
+    "inceptionv3": "#17b3c9",
+    "xception": "#e668b3",
+}
 
 
 def heat_table() -> np.ndarray:

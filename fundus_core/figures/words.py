@@ -1,12 +1,17 @@
 """An explanation in plain words."""
 
+import numpy as np
+
+from fundus_core.analysis.accuracy import Row
 from fundus_core.analysis.scores import CLEAR_LEAD, Scores
 from fundus_core.anatomy.outlines import OutlineSource
 from fundus_core.anatomy.sectors import REGION_NAMES, SECTORS
 from fundus_core.anatomy.side import Laterality, SideSource
+from fundus_core.networks.architectures import ARCHITECTURES
 from fundus_core.networks.catalogue import Model
 from fundus_core.photos.photograph import SIDE_NAMES
 from fundus_core.pipeline.explanation import Explanation
+from fundus_core.pipeline.prediction import Prediction
 from fundus_core.saliency.table import Method
 
 NOT_A_DIAGNOSIS = "For research and teaching, not diagnosis."
@@ -96,3 +101,39 @@ def settings_note(explanation: Explanation) -> str:
 
 def map_title(method: Method, model: Model) -> str:
     return f"{method.title} · {model.title}"
+
+
+def votes_sentence(prediction: Prediction) -> str:
+    glaucoma, normal = prediction.votes["glaucoma"], prediction.votes["normal"]
+    if glaucoma and normal:
+        return f"**The models disagree:** {glaucoma} say glaucoma and {normal} normal."
+    return f"All {glaucoma + normal} models say {'glaucoma' if glaucoma else 'normal'}."
+
+
+def group_title(group: str) -> str:
+    family, _, control = group.partition("-")
+    if family not in ARCHITECTURES or "." in group:
+        return group
+    return ", ".join(filter(None, [ARCHITECTURES[family].title, control]))
+
+
+def summary_row_title(name: str) -> str:
+    titles = {"mean of these": "Mean of all", "together": "Together"}
+    return titles.get(name) or f"{group_title(name.removeprefix('mean of '))}, mean"
+
+
+def accuracy_summary(row: Row, labels: np.ndarray, models: int) -> str:
+    eyes = (
+        f"{row['eyes']:,} eyes of {row['dataset']}"
+        if row["dataset"] != "other"
+        else f"{row['eyes']:,} eyes"
+    )
+    return (
+        f"On {eyes}, {labels.sum():,} of them with glaucoma, "
+        f"{f'the {models} models together find' if models > 1 else 'the model finds'} "
+        f"{row['sensitivity']:.0%} of the glaucoma and clear{'s' * (models == 1)} "
+        f"{row['specificity']:.0%} of the normal eyes. The AUC is {row['auc']:.3f} "
+        f"({row['auc_low']:.2f} to {row['auc_high']:.2f})."
+        + f" {row['refused']:,} more could not be judged." * bool(row["refused"])
+        + " That is too few eyes to tell much." * bool(min(labels.sum(), (~labels).sum()) < 20)
+    )

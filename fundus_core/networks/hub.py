@@ -67,6 +67,9 @@ class HubWeights:
 RESNET50 = HubWeights(
     "timm/resnet50.a1_in1k", "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb"
 )
+INCEPTIONV3 = HubWeights(
+    "timm/inception_v3.tv_in1k", "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb"
+)
 RESNET18 = HubWeights(
     "timm/resnet18.a1_in1k", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
 )

@@ -18,6 +18,14 @@ def _guided_relu_gradient(relu: tf.Operation, gradient: tf.Tensor) -> tf.Tensor:
     return tf.raw_ops.ReluGrad(gradients=tf.nn.relu(gradient), features=relu.outputs[0])
 
 
+@tf.RegisterGradient("FundusGuidedRelu6")  # type: ignore[untyped-decorator]
+def _guided_relu6_gradient(relu: tf.Operation, gradient: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.Relu6Grad(gradients=tf.nn.relu(gradient), features=relu.outputs[0])
+
+
+GUIDED = {"Relu": "FundusGuidedRelu", "Relu6": "FundusGuidedRelu6"}
+
+
 class Graphs:
     """One architecture's traced functions. A fold's weights are their arguments, never their state.
 
@@ -34,20 +42,19 @@ class Graphs:
         )
         self.tail = self._trace(self._tail, last_stage)
         self.gradients = self._trace(functools.partial(self._gradients, {}), trunk)
-        guided = {"Relu": "FundusGuidedRelu"}
-        self.guided_gradients = self._trace(functools.partial(self._gradients, guided), trunk)
-        self._remembered: tuple[bytes, tf.Tensor] = (b"", None)
+        self.guided_gradients = self._trace(functools.partial(self._gradients, GUIDED), trunk)
+        self._remembered: tuple[np.ndarray, tf.Tensor] = (np.empty(0), None)
 
     def own_weights(self) -> Weights:
         parts = (self.last_stage, self.top)
         return [[tf.constant(w.numpy()) for w in part.trainable_variables] for part in parts]
 
-    def features_of(self, image: np.ndarray) -> tf.Tensor:
-        """One image's trunk output, remembered so that folds and methods share the pass."""
+    def features_of(self, images: np.ndarray) -> tf.Tensor:
+        """The trunk's output, remembered so that folds and methods share the pass."""
         content, features = self._remembered
-        if content != image.tobytes():
-            features = self.features(image[None].astype(np.float32))
-            self._remembered = (image.tobytes(), features)
+        if not np.array_equal(content, images):
+            features = self.features(content := images.astype(np.float32))
+            self._remembered = (content, features)
         return features
 
     def _trace(self, function: Callable[..., Any], first: keras.Model) -> Callable[..., Any]:
@@ -80,26 +87,21 @@ class Network:
     weights: Weights
 
     def margins(self, images: np.ndarray) -> np.ndarray:
-        features = self.graphs.features(images.astype(np.float32, copy=False))
-        return np.asarray(self.graphs.tail(self.weights, features)[0])
+        return np.asarray(self.graphs.tail(self.weights, self.graphs.features_of(images))[0])
 
     def margin(self, image: np.ndarray) -> float:
-        return float(self.graphs.tail(self.weights, self.graphs.features_of(image))[0][0])
+        return float(self.margins(image[None])[0])
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The CAM layer's (rows, columns, channels), and the margin's gradient there."""
-        _, activations, slopes = self.graphs.tail(self.weights, self.graphs.features_of(image))
+        _, activations, slopes = self.graphs.tail(
+            self.weights, self.graphs.features_of(image[None])
+        )
         return activations.numpy()[0], slopes.numpy()[0]
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.graphs.guided_gradients if guided else self.graphs.gradients
         return np.asarray(graph(self.weights, images.astype(np.float32, copy=False)))
-
-    def keras_top(self) -> keras.Model:
-        """A copy of the top as a Keras model, from the CAM layer to the logits."""
-        top = keras.models.clone_model(self.graphs.top)
-        top.set_weights([weight.numpy() for weight in self.weights[1]])
-        return top
 
     @functools.cached_property
     def opposite(self) -> "Network":

@@ -3,10 +3,17 @@
 import numpy as np
 
 from fundus_core.networks import hub
+from fundus_core.networks.architectures import Grid
 from fundus_core.runtime import keras
 
 layers = keras.layers
 _STAGES = {2: (64, 3), 3: (128, 4), 4: (256, 6), 5: (512, 3)}  # Keras's number: width, blocks
+TAPS = {
+    "conv2_block3_out": Grid(0, 4),
+    "conv3_block4_out": Grid(0, 8),
+    "conv4_block6_out": Grid(0, 16),
+}
+RELAY_FROM, RELAY_STEP, RELAY_WIDTH = "conv4_block6_out", 2, 1024
 _MEAN = np.array([0.485, 0.456, 0.406])
 _DEVIATION = np.array([0.229, 0.224, 0.225])
 

@@ -1,60 +1,82 @@
 """Measure the models on photographs that they did not learn from."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from fundus_core.analysis.accuracy import SUFFIX, Evaluation, Judge, Judged
 from fundus_core.anatomy.finder import network_files
 from fundus_core.anatomy.measures import vertical_cdr
 from fundus_core.anatomy.outlines import dice
 from fundus_core.anatomy.side import decide_side
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
-from fundus_core.networks.catalogue import Model
+from fundus_core.locations import models_folders
+from fundus_core.networks.catalogue import Model, catalogue
 from fundus_core.photos.read import file_digest
 from fundus_core.pipeline.batch import read_eyes
-from fundus_core.pipeline.eye import examine, open_case
-from fundus_core.pipeline.prediction import predict
+from fundus_core.pipeline.eye import Eye, examine, open_case
+from fundus_core.pipeline.prediction import Prediction, predict_each
 from fundus_core.storage import read_card
-from fundus_core.training.metrics import classification_metrics
+from fundus_core.training.holdout import patient_groups
 
 Row = dict[str, Any]
 
 
-def evaluate_classifiers(entries: list[Entry], models: list[Model]) -> list[Row]:
-    """For each dataset: a row for each model, their mean, and the mean of their scores."""
-    labelled = [entry for entry in entries if entry.diagnosis in ("normal", "glaucoma")]
-    names = [model.name for model in models]
-    rows = []
-    for dataset, members in _unseen(labelled, [model.path for model in models]).items():
-        judged = [
-            (entry.diagnosis == "glaucoma", list(predict(eye, names).models.values()))
-            for entry, eye in read_eyes(tqdm(members, dataset), find_side=False)
-            if not isinstance(eye, FundusError)
-        ]
-        labels, scores = np.array([label for label, _ in judged]), np.array([s for _, s in judged])
-        if len(set(labels)) < 2:
-            raise FundusError(f"{dataset} needs normal and glaucoma eyes that can be judged.")
-        each = [classification_metrics(labels, column) for column in scores.T]
-        results = dict(zip(names, each, strict=True))
-        if len(models) > 1:
-            results["mean of these"] = {key: fmean(one[key] for one in each) for key in each[0]}
-            results["together"] = classification_metrics(labels, scores.mean(axis=1))
-        counts = {"eyes": len(judged), "refused": len(members) - len(judged)}
-        rows += [{"dataset": dataset, "model": n, **counts, **m} for n, m in results.items()]
-    return rows
+def evaluate_classifiers(entries: list[Entry], models: list[Model]) -> Evaluation:
+    fresh = unseen_labelled(entries, models)
+    return evaluation_of(fresh, models, list(score_entries(tqdm(fresh, "Scoring"), models)))
+
+
+def unseen_labelled(entries: list[Entry], models: list[Model]) -> list[Entry]:
+    return _unseen([entry for entry in entries if entry.is_labelled], [m.card for m in models])
+
+
+def score_entries(entries: Iterable[Entry], models: list[Model]) -> Iterator[Prediction | None]:
+    """None for a photograph that is unreadable or refused."""
+    eyes = (eye if isinstance(eye, Eye) else None for _, eye in read_eyes(entries, find_side=False))
+    return (prediction for _, prediction in predict_each(enumerate(eyes), models))
+
+
+def evaluation_of(
+    entries: list[Entry], models: list[Model], predictions: list[Prediction | None]
+) -> Evaluation:
+    pairs = list(zip(entries, predictions, strict=True))
+    patients = iter(patient_groups([entry for entry, prediction in pairs if prediction]))
+    return Evaluation(
+        [Judge(m.name, "-".join(filter(None, [m.family, m.control])), m.digest) for m in models],
+        [
+            Judged(
+                entry.dataset or "other",
+                entry.diagnosis == "glaucoma",
+                next(patients) if prediction else -1,
+                [float(f"{x:.9g}") for x in prediction.models.values()] if prediction else None,
+            )
+            for entry, prediction in pairs
+        ],
+    )
+
+
+def saved_evaluations(*, controls: bool) -> list[Evaluation]:
+    """Those in the models folders, each cut down to the models in use that it measured."""
+    models = catalogue(controls=controls).values()
+    in_use = {(model.name, model.digest) for model in models if bool(model.control) == controls}
+    files = [file for folder in models_folders() for file in sorted(folder.glob(f"*{SUFFIX}"))]
+    cut = (Evaluation.load(file).keeping(lambda m: (m.name, m.sha256) in in_use) for file in files)
+    return [evaluation for evaluation in cut if evaluation.models]
 
 
 def evaluate_anatomy(entries: list[Entry]) -> list[Row]:
     """For each dataset, the means over its photographs. A refused one counts as a miss."""
-    rows = []
-    for dataset, members in _unseen(entries, network_files()).items():
+    rows, datasets = [], defaultdict(list)
+    for entry in _unseen(entries, map(read_card, network_files())):
+        datasets[entry.dataset or "other"].append(entry)
+    for dataset, members in datasets.items():
         values: dict[str, list[float]] = defaultdict(list)
         for entry in tqdm(members, dataset):
             for name, value in _judge_anatomy(entry).items():
@@ -86,16 +108,14 @@ def _judge_anatomy(entry: Entry) -> dict[str, float]:
     return values
 
 
-def _unseen(entries: list[Entry], model_files: Iterable[Path]) -> dict[str, list[Entry]]:
-    seen = {digest for path in model_files for digest in read_card(path)["seen"]}
-    datasets = defaultdict(list)
-    for entry in entries:
+def _unseen(entries: list[Entry], cards: Iterable[dict[str, Any]]) -> list[Entry]:
+    seen = {digest for card in cards for digest in card.get("seen", [])}
+
+    def is_new(entry: Entry) -> bool:
         with suppress(UnreadableFile):
-            if file_digest(entry.path) in seen:
-                continue
-        datasets[entry.dataset or "other"].append(entry)
-    if not datasets:
-        raise FundusError(
-            "There are no labelled photographs here that the models have not learned."
-        )
-    return datasets
+            return file_digest(entry.path) not in seen
+        return True
+
+    if fresh := list(filter(is_new, entries)):
+        return fresh
+    raise FundusError("There are no labelled photographs here that the models have not learned.")

@@ -12,7 +12,14 @@ from fundus_core.analysis.scores import DEFAULT_THRESHOLD, Scores, is_empty, sco
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, region_map, scheme_named
 from fundus_core.datasets.entry import Diagnosis
-from fundus_core.networks.catalogue import DEFAULT_MODEL, Model, select_model, select_models
+from fundus_core.networks.catalogue import (
+    DEFAULT_MODEL,
+    Model,
+    ModelName,
+    ModelNames,
+    select_model,
+    select_models,
+)
 from fundus_core.pipeline.eye import Eye
 from fundus_core.pipeline.prediction import predicted_class, score_crop
 from fundus_core.saliency.seam import Step
@@ -86,17 +93,17 @@ class Explanation:
 
 def explain(
     eye: Eye,
-    model: str = DEFAULT_MODEL,
+    model: ModelName = DEFAULT_MODEL,
     method: str = DEFAULT_METHOD,
     settings: Mapping[str, object] | None = None,
 ) -> Explanation:
     """Explain the class that the model predicts. `settings` are like {"scorecam.masks": "all"}."""
-    return next(explain_many(eye, select_model(model).name, method_named(method).id, settings))
+    return next(explain_many(eye, select_model(model), method_named(method).id, settings))
 
 
 def explain_many(
     eye: Eye,
-    models: str | Iterable[str] = DEFAULT_MODEL,
+    models: ModelNames = DEFAULT_MODEL,
     methods: str | Iterable[str] = "all",
     settings: Mapping[str, object] | None = None,
 ) -> Iterator[Explanation]:
@@ -104,7 +111,7 @@ def explain_many(
     chosen = select_methods(methods)
     families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
     for model in select_models(models):
-        crop = eye.crop(model.architecture.size)
+        crop = eye.crop(model.size)
         for family, values in families.items():
             (progress,) = deque(compute_maps(crop, model, family, values), maxlen=1)
             for method in chosen:
@@ -115,7 +122,7 @@ def explain_many(
 def compute_maps(
     crop: np.ndarray, model: Model, family: Family, settings: Settings
 ) -> Iterator[Progress]:
-    from fundus_core.networks.folds import load_network
+    from fundus_core.networks.loading import load_network
 
     network = load_network(model)
     seconds, resumed = 0.0, time.perf_counter()

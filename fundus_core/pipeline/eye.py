@@ -68,9 +68,10 @@ class Case:
     dataset_side: Side | None
     named_side: Side | None
 
-    @property
-    def needs_anatomist(self) -> bool:
-        return not (self.drawn and (self.user_side or self.photograph.side or self.dataset_side))
+    def stated_eye(self, *, find_side: bool = True) -> Eye | None:
+        """The eye, if no network is needed for it."""
+        has_side = self.user_side or self.photograph.side or self.dataset_side
+        return self.eye(self.drawn, None) if self.drawn and (has_side or not find_side) else None
 
     def eye(self, outlines: Outlines, p_right: float | None) -> Eye:
         laterality = decide_side(
@@ -120,9 +121,8 @@ def examine(pixels: np.ndarray, drawn: Outlines | None) -> tuple[Outlines, float
 
 
 def settle(case: Case, *, find_side: bool = True) -> Eye:
-    if case.drawn and not (find_side and case.needs_anatomist):
-        return case.eye(case.drawn, None)
-    return case.eye(*examine(case.photograph.pixels, case.drawn))
+    stated = case.stated_eye(find_side=find_side)
+    return stated or case.eye(*examine(case.photograph.pixels, case.drawn))
 
 
 def read_eye(

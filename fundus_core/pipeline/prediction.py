@@ -1,15 +1,22 @@
 """From an eye to the models' scores."""
 
-from collections.abc import Iterable
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import expit
 
 from fundus_core.datasets.entry import Diagnosis
-from fundus_core.networks.catalogue import Model, select_models
+from fundus_core.networks.catalogue import Model, ModelNames, select_models
 from fundus_core.pipeline.eye import Eye
+from fundus_core.saliency.seam import BATCH
+
+Tag = TypeVar("Tag")
+Crops = dict[int, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -22,17 +29,43 @@ class Prediction:
     def p_glaucoma(self) -> float:
         return fmean(self.models.values())
 
+    @property
+    def votes(self) -> Counter[Diagnosis]:
+        return Counter(map(predicted_class, self.models.values()))
 
-def predict(eye: Eye, models: str | Iterable[str] = "all") -> Prediction:
+
+def predict(eye: Eye, models: ModelNames = "all") -> Prediction:
     chosen = select_models(models)
-    crops = {size: eye.crop(size) for size in {model.architecture.size for model in chosen}}
-    return Prediction({m.name: score_crop(crops[m.architecture.size], m) for m in chosen})
+    crops = crops_for(eye, chosen)
+    return Prediction({model.name: score_crop(crops[model.size], model) for model in chosen})
+
+
+def predict_each(
+    tagged: Iterable[tuple[Tag, Eye | None]], models: list[Model]
+) -> Iterator[tuple[Tag, Prediction | None]]:
+    """In order, a batch at a time. Only an eye's crops wait for the rest of its batch."""
+    waiting = ((tag, eye and crops_for(eye, models)) for tag, eye in tagged)
+    while batch := list(itertools.islice(waiting, BATCH)):
+        present = [crops for _, crops in batch if crops]
+        columns = [score_crops([crops[m.size] for crops in present], m) for m in models if present]
+        rows = zip(*columns, strict=True)
+        for tag, crops in batch:
+            scores = crops and zip((model.name for model in models), next(rows), strict=True)
+            yield tag, Prediction(dict(scores)) if scores else None
+
+
+def crops_for(eye: Eye, models: list[Model]) -> Crops:
+    return {size: eye.crop(size) for size in {model.size for model in models}}
 
 
 def score_crop(crop: np.ndarray, model: Model) -> float:
-    from fundus_core.networks.folds import load_network
+    return score_crops([crop], model)[0]
 
-    return float(expit(load_network(model).margin(crop.astype(np.float32))))
+
+def score_crops(crops: list[np.ndarray], model: Model) -> list[float]:
+    from fundus_core.networks.loading import load_network
+
+    return [float(score) for score in expit(load_network(model).margins(np.stack(crops)).tolist())]
 
 
 def predicted_class(p_glaucoma: float) -> Diagnosis:

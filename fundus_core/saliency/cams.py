@@ -28,7 +28,7 @@ def grad_cam(network: Explained, image: np.ndarray) -> Iterator[Step]:
 
 
 def extra_cams(network: Explained, image: np.ndarray) -> Iterator[Step]:
-    """Grad-CAM++ and Layer-CAM, by tf-keras-vis. It is handed only the layers that they need."""
+    """Grad-CAM++ and Layer-CAM, by tf-keras-vis. They need the top only to first order."""
     from fundus_core.runtime import keras, tf
 
     with warnings.catch_warnings():
@@ -36,14 +36,16 @@ def extra_cams(network: Explained, image: np.ndarray) -> Iterator[Step]:
         from tf_keras_vis.gradcam import GradcamPlusPlus
         from tf_keras_vis.layercam import Layercam
 
-    def margin(logits: tf.Tensor) -> tf.Tensor:
+    def margin(values: tf.Tensor) -> tf.Tensor:
         # Zero with the margin's gradient: Grad-CAM++ takes its exponential, which would overflow.
-        value = logits[:, 1] - logits[:, 0]
-        return value - tf.stop_gradient(value)
+        return values[:, 0] - tf.stop_gradient(values[:, 0])
 
-    activations, _ = network.activations(image)
-    given = keras.Input(activations.shape)
-    model = keras.Model(given, network.keras_top()(keras.layers.Identity(name="cam")(given)))
+    activations, slopes = network.activations(image)
+    given, top = keras.Input(activations.shape), keras.layers.Dense(1, use_bias=False)
+    model = keras.Model(
+        given, top(keras.layers.Flatten()(keras.layers.Identity(name="cam")(given)))
+    )
+    top.set_weights([slopes.reshape(-1, 1)])
     maps = {}
     for name, method in {"gradcampp": GradcamPlusPlus, "layercam": Layercam}.items():
         cams = method(model)(

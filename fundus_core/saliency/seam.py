@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -27,8 +27,6 @@ class Explained(Protocol):
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray: ...
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
-
-    def keras_top(self) -> Any: ...
 
 
 @dataclass(frozen=True, eq=False)

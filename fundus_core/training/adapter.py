@@ -7,26 +7,34 @@ import numpy as np
 from fundus_core.networks.architectures import Architecture
 from fundus_core.networks.folds import HIDDEN_UNITS, TOP_RANK
 from fundus_core.runtime import keras, tf
+from fundus_core.training.optimization import floored_deviation
 
 layers = keras.layers
+_CHANNELS_AN_IGNORED_DIRECTION = 8
 
 
 def with_side_branches(last_stage: keras.Model, rank: int) -> keras.Model:
     """A frozen copy, in which a thin trainable pair of convolutions runs beside each convolution."""
 
     def call(layer: keras.Layer, inputs: keras.KerasTensor) -> keras.KerasTensor:
-        if not isinstance(layer, layers.Conv2D):
+        if not layer.weights:
             return layer(inputs)
-        frozen = layers.Conv2D.from_config(
-            layer.get_config() | {"activation": None, "trainable": False}
-        )
+        *depthwise, kernel, bias = layer.get_weights()
+        shape = {
+            "kernel_size": layer.kernel_size,
+            "strides": layer.strides,
+            "padding": layer.padding,
+        }
+        if depthwise:
+            spread = layers.DepthwiseConv2D(**shape, use_bias=False, trainable=False)
+            inputs, shape = spread(inputs), {"kernel_size": 1}
+            spread.set_weights(depthwise)
+        frozen = layers.Conv2D(layer.filters, **shape, kernel_initializer="zeros", trainable=False)
         outputs = frozen(inputs)
-        frozen.set_weights(layer.get_weights())
+        frozen.set_weights([kernel, bias])
         down = layers.Conv2D(
             rank,
-            layer.kernel_size,
-            layer.strides,
-            layer.padding,
+            **shape,
             use_bias=False,
             kernel_initializer="lecun_normal",
             name=f"{layer.name}.down",
@@ -72,10 +80,10 @@ class Neutral:
     def of(cls, activations: np.ndarray, groups: np.ndarray) -> "Neutral":
         """The mean eye weighs each of the eyes' `groups` equally."""
         cells = activations.reshape(len(activations), -1, activations.shape[-1])
-        deviation = cells.std(axis=(0, 1))
-        deviation += 0.1 * deviation.mean()
+        deviation = floored_deviation(cells)
         mean_eye = np.mean([cells[groups == g].mean(axis=0) for g in np.unique(groups)], axis=0)
-        return cls(deviation, np.linalg.qr((mean_eye / deviation).T)[0])
+        directions = np.linalg.svd(mean_eye / deviation, full_matrices=False)[2]
+        return cls(deviation, directions[: len(deviation) // _CHANNELS_AN_IGNORED_DIRECTION].T)
 
     def coordinates(self, pooled: np.ndarray) -> np.ndarray:
         scaled = pooled / self.deviation

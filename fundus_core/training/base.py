@@ -5,18 +5,23 @@ thousands of times more.
 """
 
 import numpy as np
+from scipy.stats import ortho_group
 from tqdm import tqdm
 
 from fundus_core.networks import folds
 from fundus_core.networks.architectures import Architecture
+from fundus_core.networks.weights import starting_weights, with_changes
 from fundus_core.runtime import keras, tf
 from fundus_core.training.adapter import Neutral, side_branch_weights, with_side_branches
-from fundus_core.training.augmentation import reduce, resaved, warped_masks
-from fundus_core.training.labelled import Labelled
-from fundus_core.training.optimization import cosine_schedule, in_batches, layers_in
+from fundus_core.training.augmentation import resaved
+from fundus_core.training.labelled import PATCH, Labelled
+from fundus_core.training.optimization import (
+    cosine_schedule,
+    floored_deviation,
+    in_batches,
+    layers_in,
+)
 from fundus_core.training.recipes import ClassifierRecipe
-
-_MASK_STRIDE = 4
 
 
 def train_base(
@@ -25,7 +30,7 @@ def train_base(
     """Low-rank changes to the middle stage."""
     keras.utils.set_random_seed(recipe.seed)
     rng, size = np.random.default_rng([recipe.seed, 0]), architecture.size
-    parts, weights = architecture.layers, folds.starting_weights(architecture)
+    parts, weights = architecture.layers, starting_weights(architecture)
     with layers_in(precision):
         stem = folds.build((size, size, 3), [parts.stem], weights)
         middle = folds.build(stem.output_shape[1:], [parts.middle_stage], weights)
@@ -33,10 +38,9 @@ def train_base(
 
     sample = np.array([eye.augmented(rng, recipe)[0] for eye in eyes[:: len(eyes) // 64 + 1]])
     pooled = np.asarray(middle(stem(sample.astype(np.float32))), np.float32).mean(axis=(1, 2))
-    mean, deviation = pooled.mean(axis=0), pooled.std(axis=0) + 0.1 * pooled.std(axis=0).mean()
+    mean, deviation = pooled.mean(axis=0), floored_deviation(pooled)
     # Each cell draws its own patch of both masks, through one linear layer that is then discarded.
-    patch = size // _MASK_STRIDE // middle.output_shape[1]
-    painter = keras.layers.Dense(2 * patch**2, kernel_initializer="zeros")
+    painter = keras.layers.Dense(2 * PATCH**2, kernel_initializer="zeros")
     painter.build(middle.output_shape)
 
     order = np.concatenate([rng.permutation(len(eyes)) for _ in range(recipe.base_epochs)])
@@ -48,17 +52,14 @@ def train_base(
         early = stem(pictures)
         with tf.GradientTape() as tape:
             features = (tf.cast(adapted(early), tf.float32) - mean) / deviation
-            logits = tf.nn.depth_to_space(painter(features), patch)
-            losses = tf.nn.sigmoid_cross_entropy_with_logits(masks, logits)
-            loss = tf.reduce_mean(known * tf.reduce_mean(losses, [1, 2]))
+            loss = outline_loss(painter(features), masks, known)
         optimizer.apply(tape.gradient(loss, variables), variables)
         return loss
 
     def example(eye: Labelled) -> tuple[np.ndarray, np.ndarray, list[bool]]:
         picture, matrix = eye.augmented(rng, recipe)
         picture = resaved(rng, picture) if rng.random() < recipe.resaved_share else picture
-        masks = reduce(warped_masks(eye.outlines, matrix, size), 1 / _MASK_STRIDE)
-        return picture, masks, [True, eye.outlines.cup is not None]
+        return picture, *eye.cell_masks(matrix, size, middle.output_shape[1])
 
     graph = tf.function(step, autograph=False, reduce_retracing=True)
     for batch in (progress := tqdm(batches, "Base", mininterval=2)):
@@ -80,17 +81,27 @@ def fit_relay(
     Those features tell glaucoma better than ImageNet's last stage does, so that stage passes them
     on. Passed on raw, they would give every eye the same Score-CAM, peaking in a padded corner.
     """
-    rng, size, parts = (
-        np.random.default_rng([recipe.seed, 0]),
-        architecture.size,
-        architecture.layers,
-    )
-    weights = folds.with_changes(folds.starting_weights(architecture), changes)
+    rng, parts = np.random.default_rng([recipe.seed, 0]), architecture.layers
     with layers_in(precision):
-        trunk = folds.build((size, size, 3), [parts.stem, parts.middle_stage], weights)
+        before = folds.up_to(architecture, [parts.RELAY_FROM])
+    folds.with_weights(before, with_changes(starting_weights(architecture), changes))
     pictures = np.array([eye.augmented(rng, recipe)[0] for eye in eyes * 2])
-    # The last stage reads every second cell.
-    features = in_batches(tf.function(lambda x: trunk(x)[:, ::2, ::2], autograph=False), pictures)
+    step = parts.RELAY_STEP
+    read = tf.function(lambda x: tf.nest.flatten(before(x))[0][:, ::step, ::step], autograph=False)
+    features = in_batches(read, pictures)
     neutral = Neutral.of(features, groups=np.zeros(len(features)))
-    spread = neutral.coordinates(features[: len(eyes)]).std()
-    return {"relay.deviation": spread * neutral.deviation, "relay.ignored": neutral.ignored}
+    departures = neutral.coordinates(features[: len(eyes)]).reshape(-1, features.shape[-1])
+    relay = {"relay.ignored": neutral.ignored}
+    if features.shape[-1] > parts.RELAY_WIDTH:
+        strongest = np.linalg.eigh(departures.T @ departures)[1][:, -parts.RELAY_WIDTH :]
+        # Turned at random, they have like variances, and so pass the threshold alike.
+        relay["relay.kept"] = strongest @ ortho_group.rvs(parts.RELAY_WIDTH, random_state=rng)
+        departures = departures @ relay["relay.kept"]
+    return relay | {"relay.deviation": departures.std() * neutral.deviation}
+
+
+def outline_loss(patches: tf.Tensor, masks: tf.Tensor, known: tf.Tensor) -> tf.Tensor:
+    """`patches` are each cell's logits for its own part of both masks."""
+    logits = tf.nn.depth_to_space(tf.cast(patches, tf.float32), PATCH)
+    errors = tf.nn.sigmoid_cross_entropy_with_logits(masks, logits)
+    return tf.reduce_mean(known * tf.reduce_mean(errors, [1, 2]))

@@ -1,4 +1,4 @@
-"""An eye that a classifier learns from."""
+"""The eyes that a classifier learns from."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,13 @@ import numpy as np
 from fundus_core.anatomy.frame import DISC_SPAN, Frame
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.datasets.entry import Entry
-from fundus_core.training.augmentation import warp
-from fundus_core.training.recipes import ClassifierRecipe
+from fundus_core.photos.photograph import pixel_digest
+from fundus_core.training.augmentation import warp, warped_masks
+from fundus_core.training.recipes import ClassifierRecipe, PaperRecipe
+from fundus_core.training.splits import diagnoses
 
 _MARGIN = 1.5
+PATCH = 4  # each cell at stride 16 outlines a square of this many mask pixels a side
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +32,34 @@ class Labelled:
         return cls(entry, crop, wider.cut(pixels), wider.place(outlines))
 
     def augmented(
-        self, rng: np.random.Generator, recipe: ClassifierRecipe
+        self, rng: np.random.Generator, recipe: ClassifierRecipe | PaperRecipe
     ) -> tuple[np.ndarray, np.ndarray]:
         """A changed crop, and the matrix that takes the outlines onto it."""
         size = len(self.crop)
         matrix = recipe.pose.draw(rng, self.outlines.center, size, size)
         camera = recipe.cameras[rng.integers(len(recipe.cameras))]
         return camera.apply(rng, warp(self.surround, matrix, size)), matrix
+
+    def cell_masks(
+        self, matrix: np.ndarray, side: int, cells: int
+    ) -> tuple[np.ndarray, list[bool]]:
+        """Disc and cup under the cells of a picture of that `side`, and whether each is known."""
+        scale = PATCH / 16
+        onto = scale * matrix
+        onto[:, 2] += (PATCH * cells - 1) / 2 - scale * (side - 1) / 2
+        masks = warped_masks(self.outlines, onto, PATCH * cells)
+        return masks, [True, self.outlines.cup is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """The same eyes, cut to each input size."""
+
+    eyes: dict[int, list[Labelled]]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [eye.entry for eye in next(iter(self.eyes.values()))]
+
+    def identity(self, size: int) -> tuple[list[str], list[bool]]:
+        return [pixel_digest(eye.crop) for eye in self.eyes[size]], diagnoses(self.entries).tolist()

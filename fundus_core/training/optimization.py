@@ -31,3 +31,9 @@ def in_batches(
 ) -> np.ndarray:
     chunks = (inputs[start : start + 8].astype(np.float32) for start in range(0, len(inputs), 8))
     return np.concatenate([np.asarray(function(chunk), dtype) for chunk in chunks])
+
+
+def floored_deviation(features: np.ndarray) -> np.ndarray:
+    """Of each channel, raised so that dividing by it does not blow up a nearly dead one."""
+    deviation = features.reshape(-1, features.shape[-1]).std(axis=0)
+    return deviation + 0.1 * deviation.mean()

@@ -5,8 +5,7 @@ import json
 from pathlib import Path
 
 from fundus_core.errors import FundusError
-from fundus_core.networks.catalogue import file_hash
-from fundus_core.storage import read_card
+from fundus_core.networks.catalogue import card_of, file_hash
 
 
 def run_name(*recipe_and_data: object) -> str:
@@ -16,16 +15,17 @@ def run_name(*recipe_and_data: object) -> str:
 def is_finished(files: list[Path], run: str) -> bool:
     """Whether the run has written all its files. Another run's are never overwritten."""
     for file in filter(Path.exists, files):
-        if read_card(file)["run"] != run:
+        if card_of(file).get("run") != run:
             raise FundusError(f"{file} comes from other data or settings. Choose another --out.")
     return all(map(Path.exists, files))
 
 
 def manifest(folder: Path) -> str:
-    """The cards of a folder's models as JSON, without their long lists of photographs' hashes."""
+    """The cards of a folder's models as JSON, without their long lists of hashes and shapes."""
     cards = {
         path.name: {"sha256": file_hash(path)}
-        | {key: value for key, value in read_card(path).items() if key != "seen"}
-        for path in sorted(folder.glob("*.safetensors"))
+        | {key: value for key, value in card_of(path).items() if key not in ("seen", "shapes")}
+        for path in sorted(folder.glob("[!.]*"))
+        if path.suffix in (".safetensors", ".keras")
     }
     return json.dumps(cards, indent=1) + "\n"

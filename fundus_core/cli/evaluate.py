@@ -1,0 +1,58 @@
+"""`fundus evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fundus_core.cli import options
+from fundus_core.cli.output import print_line, print_rows
+from fundus_core.errors import FundusError
+
+
+def evaluate(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Labelled folders, or one file from --save."),
+    ],
+    model: options.Models = None,
+    preprocessing: options.Preprocessing = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="NAME.evaluation.json", help="Keep the scores, for the Models page."),
+    ] = None,
+    anatomy: Annotated[
+        bool, typer.Option("--anatomy", help="Measure the disc finder, outlines and side instead.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Measure the models on labelled photographs, leaving out those that they learned from."""
+    from fundus_core.analysis.accuracy import SUFFIX, Evaluation, accuracy_table
+    from fundus_core.cli.photographs import find_entries
+    from fundus_core.pipeline.evaluation import evaluate_anatomy, evaluate_classifiers
+
+    if anatomy:
+        print_rows(evaluate_anatomy(find_entries(paths, strict=True)), as_json=as_json)
+        return
+    if save and not save.name.endswith(SUFFIX):
+        raise FundusError(f"The name for --save must end in {SUFFIX}.")
+    if any(path.name.endswith(SUFFIX) for path in paths):
+        if len(paths) > 1 or model:
+            raise FundusError("Give a saved evaluation alone, without photographs or --model.")
+        evaluation = Evaluation.load(paths[0])
+    else:
+        chosen = options.chosen_models(model or ["all"], preprocessing)
+        evaluation = evaluate_classifiers(find_entries(paths, strict=True), chosen)
+    if save:
+        evaluation.save(save)
+    rows, failed = [], False
+    for dataset in evaluation.datasets:
+        try:
+            rows += accuracy_table(evaluation, dataset)
+        except FundusError as error:
+            if len(evaluation.datasets) == 1:
+                raise
+            print_line(f"Error: {error}", err=True)
+            failed = True
+    print_rows(rows, as_json=as_json)
+    raise typer.Exit(int(failed))

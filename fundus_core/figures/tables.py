@@ -1,0 +1,28 @@
+"""Tables for a spreadsheet, in which text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_cells(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Text that a spreadsheet would run as a formula starts with an apostrophe."""
+    return {
+        key: f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+        for key, value in row.items()
+    }
+
+
+def csv_header(columns: Iterable[str]) -> dict[str, Any]:
+    return as_cells({column: column for column in columns})
+
+
+def csv_bytes(rows: list[dict[str, Any]]) -> bytes:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    text = io.StringIO()
+    csv.DictWriter(text, columns).writerows([csv_header(columns), *map(as_cells, rows)])
+    # With the byte-order mark, Excel reads names in any script.
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")

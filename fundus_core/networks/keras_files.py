@@ -1,0 +1,140 @@
+"""What a `.keras` or `.h5` file holds, and what its owner states about it. Imports no TensorFlow."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fundus_core.errors import FundusError, UnreadableFile
+
+SUFFIXES = (".keras", ".h5", ".hdf5")
+STATEMENT_FORMAT = 1
+_SIZES = range(32, 1025)
+_USUAL_SIZE = 224
+_MOST_CONFIG_BYTES = 2**25
+_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+# A model's input is rgb @ matrix + offset. "caffe", "tf" and "torch" are Keras's names.
+PREPROCESSING = {
+    "none": (np.eye(3), np.zeros(3)),
+    "unit": (np.eye(3) / 255, np.zeros(3)),
+    "tf": (np.eye(3) / 127.5, np.full(3, -1.0)),
+    "caffe": (np.eye(3)[::-1], -np.array([103.939, 116.779, 123.68])),
+    "torch": (np.diag(1 / (255 * _DEVIATION)), -_MEAN / _DEVIATION),
+}
+PREPROCESSING_OF = {"vgg19": "caffe", "resnet50": "caffe", "inceptionv3": "tf", "xception": "tf"}
+# Keras's own classes that run code, or open other files, when they are loaded.
+_UNSAFE = (
+    *("Lambda", "__lambda__", "TFOpLambda", "SlicingOpLambda", "TFSMLayer", "TorchModuleWrapper"),
+    *("JaxLayer", "FlaxLayer", "StringLookup", "IntegerLookup", "TextVectorization"),
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What the file cannot say. `positive` is the class of the second output, or of the only one."""
+
+    preprocessing: str = "none"
+    positive: str = "glaucoma"
+    cam_layer: str | None = None
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        choices = {
+            "preprocessing": [*PREPROCESSING, *PREPROCESSING_OF],
+            "positive": ["glaucoma", "normal"],
+        }
+        for name, words in choices.items():
+            if (given := getattr(self, name)) not in words:
+                raise FundusError(f"{name} must be one of {', '.join(words)}, not {given!r}.")
+
+    @property
+    def affine(self) -> tuple[np.ndarray, np.ndarray]:
+        return PREPROCESSING[PREPROCESSING_OF.get(self.preprocessing, self.preprocessing)]
+
+
+def read_notes(path: Path) -> dict[str, Any]:
+    """The JSON file beside a model: its statement, and under "card" what `fundus train` adds."""
+    beside = path.with_suffix(".json")
+    if not beside.exists():
+        return {}
+    try:
+        notes: dict[str, Any] = json.loads(beside.read_bytes())
+        version = notes.pop("format", STATEMENT_FORMAT)
+        is_newer = version > STATEMENT_FORMAT
+    except (ValueError, AttributeError, TypeError) as error:
+        raise UnreadableFile(f"{beside.name} is not a JSON object of settings.") from error
+    if is_newer:
+        raise UnreadableFile(
+            f"{beside.name} comes from a newer fundus-saliency. Upgrade to use it."
+        )
+    known = [field.name for field in fields(Statement)]
+    if unknown := notes.keys() - {*known, "card"}:
+        raise UnreadableFile(
+            f"{beside.name} has no setting {min(unknown)!r}. Its settings: {', '.join(known)}."
+        )
+    return notes
+
+
+def input_size(path: Path, statement: Statement) -> int:
+    """The side of the model's input. Raises unless the file is a classifier that is safe to load."""
+    parts = list(_objects(_config(path)))
+    for part in parts:
+        if reason := _danger(part):
+            raise UnreadableFile(
+                f"{path.name} holds {reason}, and loading that could run code from the file. Save "
+                "it with Keras's own layers only, and state any preprocessing instead."
+            )
+    shapes = (part.get("batch_shape") or part.get("batch_input_shape") for part in parts)
+    shape = next((shape[1:] for shape in shapes if isinstance(shape, list)), None)
+    if shape is None or len(shape) != 3 or shape[0] != shape[1] or shape[2] != 3:
+        raise UnreadableFile(f"{path.name} must take one square RGB picture, but takes {shape}.")
+    size = shape[0] or statement.size or _USUAL_SIZE
+    if statement.size not in (None, size):
+        raise UnreadableFile(f"{path.name} takes {size} pixels a side, not {statement.size!r}.")
+    if not isinstance(size, int) or size not in _SIZES:
+        raise UnreadableFile(f"{path.name} must take {_SIZES[0]} to {_SIZES[-1]} pixels a side.")
+    return size
+
+
+def _config(path: Path) -> Any:
+    try:
+        if path.suffix.lower() == ".keras":
+            with zipfile.ZipFile(path) as archive, archive.open("config.json") as config:
+                return json.loads(config.read(_MOST_CONFIG_BYTES))
+        import h5py
+
+        with h5py.File(path) as stored:
+            return json.loads(stored.attrs["model_config"])
+    except (OSError, KeyError, ValueError, TypeError, RecursionError, zipfile.BadZipFile) as error:
+        raise UnreadableFile(
+            f"{path.name} is not a whole Keras model of that format. Save it with model.save(), "
+            "not only its weights."
+        ) from error
+
+
+def _objects(config: Any) -> Iterator[dict[str, Any]]:
+    waiting = [config]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, dict):
+            yield part
+            waiting += [part[key] for key in reversed(part) if key != "compile_config"]
+        elif isinstance(part, list):
+            waiting += reversed(part)
+
+
+def _danger(part: dict[str, Any]) -> str | None:
+    kind, module = part.get("class_name"), str(part.get("module") or "keras")
+    if kind in _UNSAFE:
+        return f"a {kind.strip('_')} layer"
+    if kind == "function":
+        return (
+            None
+            if module.startswith(("keras.activations", "keras.src.activations"))
+            else "a function"
+        )
+    return f"the custom class {kind}" if kind and module.split(".")[0] != "keras" else None
