@@ -27,7 +27,7 @@ class PixelSum:
     cam_layer: np.ndarray = None
     grid = Grid(first=6.5, stride=14)
 
-    def margins(self, images):
+    def margins(self, images, near=None):
         return (self.weights * self.f(images.astype(float))).sum(axis=(1, 2, 3))
 
     def margin(self, image):

@@ -10,8 +10,10 @@ from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES, region_map
 from fundus_core.networks.architectures import Grid
 from fundus_core.networks.catalogue import select_model
-from fundus_core.networks.folds import flat_model
-from fundus_core.networks.network import Graphs, Network
+from fundus_core.networks.folds import assemble, flat_model
+from fundus_core.networks.imported import ImportedNetwork
+from fundus_core.networks.keras_files import Statement
+from fundus_core.networks.network import Network
 from fundus_core.runtime import keras, tf
 from fundus_core.saliency.cams import as_blocks
 from fundus_core.saliency.table import METHODS
@@ -27,15 +29,9 @@ def margin(logits):
     return logits[:, 1] - logits[:, 0]
 
 
-def network_of(size, grid, *parts):
-    shape, models = (size, size, 3), []
-    for part in parts:
-        x = given = keras.Input(shape)
-        for layer in part:
-            x = layer(x)
-        models.append(keras.Model(given, x))
-        shape = x.shape[1:]
-    return Graphs(*models, grid)
+def network_of(size, parts, **stated):
+    model = assemble((size, size, 3), parts)
+    return ImportedNetwork.of_keras(model, Statement(**stated), size, "toy")
 
 
 def exported_logits():
@@ -104,7 +100,7 @@ def test_score_cam_matches_tf_keras_vis():
     trunk = [layers.Rescaling(1 / 16, -8), layers.Conv2D(6, 3, 2, "same", activation="relu")]
     last_stage = [layers.Conv2D(12, 3, 2, "same", activation="relu")]
     top = [layers.Flatten(), layers.Dense(2)]
-    graphs = network_of(33, Grid(first=0, stride=4), trunk, last_stage, top)
+    network = network_of(33, [*trunk, *last_stage, *top])
     image = np.random.default_rng(0).uniform(0, 255, (33, 33, 3)).astype(np.float32)
     mean = image.mean((0, 1))
 
@@ -115,8 +111,8 @@ def test_score_cam_matches_tf_keras_vis():
     peer = Scorecam(keras.Model(shifted, x))
     cam = np.asarray(peer(lambda chances: chances[:, 1], image - mean, "tap", **RAW_CAM))[0]
 
-    ours = map_of(Network(graphs, graphs.own_weights()), image, "scorecam", masks="all")
-    assert_same_map(ours, as_blocks(cam, graphs.grid, 33))
+    ours = map_of(network, image, "scorecam", masks="all")
+    assert_same_map(ours, as_blocks(cam, network.grid, 33))
 
 
 def test_integrated_gradients_converge_on_a_real_model(network, crop):
@@ -133,11 +129,16 @@ def test_integrated_gradients_converge_on_a_real_model(network, crop):
 def mark_detector():
     """Responds to blue above 150, which only the mark has."""
     blue, reader = layers.Conv2D(1, 1, activation="relu"), layers.Dense(2)
-    top = [layers.GlobalAveragePooling2D(), reader]
-    graphs = network_of(SIZE, Grid(3.5, 8), [blue], [layers.AveragePooling2D(8)], top)
+    parts = [
+        blue,
+        layers.AveragePooling2D(8, name="cells"),
+        layers.GlobalAveragePooling2D(),
+        reader,
+    ]
+    network = network_of(SIZE, parts, cam_layer="cells")
     blue.set_weights([np.array([0, 0, 1]).reshape(1, 1, 3, 1), np.array([-150])])
     reader.set_weights([np.array([[0, 100]]), np.zeros(2)])
-    return Network(graphs, graphs.own_weights())
+    return network
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -177,9 +178,9 @@ def test_a_cam_follows_the_eye_and_not_the_padding(network, crop, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_saturated_model_still_gives_a_map(network, crop, method):
-    *rest, kernel, bias = network.opposite.weights[1]
+    kernel, bias = network.opposite.weights["output"]
     saturated = Network(
-        network.graphs, [network.weights[0], [*rest, kernel, bias + np.float32([0, 500])]]
+        network.graphs, network.weights | {"output": [kernel, bias + np.float32([0, 500])]}
     )
     assert saturated.margin(crop) > 400
     saliency = map_of(saturated, crop, method, **QUICK.get(METHODS[method].family.name, {}))

@@ -6,34 +6,75 @@ import safetensors.numpy
 import skimage.data
 from support import RETINA, fundus, write
 
-from fundus_core import FundusError, predict
+from fundus_core import FundusError, explain, predict
 from fundus_core.locations import SHIPPED_MODELS
-from fundus_core.networks import hub, resnet50
+from fundus_core.networks import folds, hub
+from fundus_core.networks.architectures import ARCHITECTURES
+from fundus_core.networks.loading import load_network
+from fundus_core.networks.weights import random_weights
+from fundus_core.pipeline.evaluation import saved_evaluations
 from fundus_core.networks.catalogue import select_model, select_models
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
 from fundus_core.training.runs import manifest
 
-# From timm 1.0.32, for skimage.data.chelsea()[40:264, 100:324].
-TIMM_LOGITS = {
-    0: -9.73972,
-    281: -0.01212,
-    282: 0.18523,
-    285: 0.51937,
-    500: -11.98108,
-    999: -9.12565,
+# From timm 1.0.32, for that part of skimage.data.chelsea(): the logits of a few classes.
+CLASSES = [0, 281, 282, 285, 500, 999]
+TIMM = {
+    "resnet50": (
+        np.s_[40:264, 100:324],
+        [-9.73972, -0.01212, 0.18523, 0.51937, -11.98108, -9.12565],
+    ),
+    "inceptionv3": (np.s_[:299, 80:379], [0.26823, 7.36841, 7.34671, 10.39245, -0.18472, 0.50592]),
 }
 
 
-def test_resnet50_matches_timm():
-    rgb = keras.Input((224, 224, 3))
-    model = keras.Model(rgb, resnet50.last_stage(resnet50.middle_stage(resnet50.stem(rgb))))
-    for name, weights in resnet50.imagenet_weights().items():
-        model.get_layer(name).set_weights(weights)
-    stored = hub.RESNET50.load()
-    features = model(skimage.data.chelsea()[None, 40:264, 100:324].astype(np.float32)).numpy()
-    logits = stored["fc.weight"] @ features.mean((0, 1, 2)) + stored["fc.bias"]
-    assert logits[list(TIMM_LOGITS)] == pytest.approx(list(TIMM_LOGITS.values()), abs=1e-4)
+@pytest.mark.parametrize("name", TIMM)
+def test_imagenet_networks_match_timm(name):
+    architecture, (part, expected) = ARCHITECTURES[name], TIMM[name]
+    parts, cat = architecture.layers, skimage.data.chelsea()[part].astype(np.float32)
+    weights = parts.imagenet_weights() if name == "resnet50" else parts.starting_weights()
+    model = folds.build(cat.shape, [parts.stem, parts.middle_stage, parts.last_stage], weights)
+    stored = architecture.start.load()
+    logits = stored["fc.weight"] @ model(cat[None]).numpy().mean((0, 1, 2)) + stored["fc.bias"]
+    assert logits[CLASSES] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["vgg19", "xception"])
+def test_distilled_networks_have_the_kernels_of_kerass(name):
+    architecture, parts = ARCHITECTURES[name], ARCHITECTURES[name].layers
+    shape = (architecture.size, architecture.size, 3)
+    ours = folds.assemble(shape, [parts.stem, parts.middle_stage, parts.last_stage])
+    theirs = getattr(keras.applications, architecture.title)(False, None, input_shape=shape)
+    kernels = [sorted(tuple(w.shape) for w in x.weights if w.ndim == 4) for x in (ours, theirs)]
+    assert kernels[0] == kernels[1]
+    assert ours.output_shape == theirs.get_layer(architecture.cam_layer).output.shape
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_an_untrained_network_neither_vanishes_nor_overflows(eye, name):
+    model = select_model(f"{name}-untrained")
+    network, crop = load_network(model), eye.crop(model.size).astype(np.float32)
+    for values in network.graphs.kept(crop[None]).values():
+        assert 0.1 < np.sqrt(np.mean(np.square(values))) < 10
+    assert 1e-3 < abs(network.margin(crop)) < 10
+    assert not explain(eye, model, "grad").is_empty
+
+
+def test_untrained_weights_are_the_same_in_every_release():
+    kernel, bias = random_weights({"layer": [(1, 1, 3, 1), (1,)]}, seed=0)["layer"]
+    assert (*kernel.ravel(), *bias) == pytest.approx((-0.981461, -0.298752, -0.15773, 0), abs=1e-6)
+
+
+def test_the_twenty_and_their_controls_are_shipped():
+    assert [len(select_models(name)) for name in ("all", "shuffled", "untrained")] == [20, 20, 4]
+    assert all(twin.card["fit"] >= 0.9 for twin in select_models("shuffled"))
+    sizes = [path.stat().st_size for path in SHIPPED_MODELS.iterdir()]
+    assert max(sizes) <= 50e6
+    assert sum(sizes) <= 200e6
+    for controls in (False, True):
+        (evaluation,) = saved_evaluations(controls=controls)
+        assert len(evaluation.models) == 20 + 4 * controls
 
 
 def test_an_export_is_a_flat_model_with_the_same_answer(eye, command, tmp_path):
@@ -50,8 +91,8 @@ def test_an_export_is_a_flat_model_with_the_same_answer(eye, command, tmp_path):
 
 def test_models_are_named_singly_by_architecture_or_all():
     assert [model.fold for model in select_models("resnet50")] == [1, 2, 3, 4, 5]
-    assert [model.fold for model in select_models(["ResNet50-4", "all"])] == [4, 1, 2, 3, 5]
-    with pytest.raises(FundusError, match="Choose from resnet50-1"):
+    assert [model.fold for model in select_models(["ResNet50-4", "resnet50"])] == [4, 1, 2, 3, 5]
+    with pytest.raises(FundusError, match="Choose from vgg19-1"):
         select_models("resnet5")
     with pytest.raises(FundusError, match="several models"):
         select_model("resnet50")
@@ -87,11 +128,11 @@ def test_without_a_network_it_says_what_is_missing_and_takes_a_folder(tmp_path, 
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("FUNDUS_WEIGHTS", str(tmp_path))
-    missing = fundus("predict", RETINA)
+    missing = fundus("predict", RETINA, "--model=resnet50-1")
     assert missing.returncode == 2
     assert "resnet50.a1_in1k.safetensors, and start again with FUNDUS_WEIGHTS" in missing.stderr
     assert "Traceback" not in missing.stderr
 
     (tmp_path / "resnet50.a1_in1k.safetensors").symlink_to(weights)
-    supplied = fundus("predict", RETINA)
+    supplied = fundus("predict", RETINA, "--model=resnet50-1")
     assert (supplied.returncode, supplied.stderr) == (0, "")

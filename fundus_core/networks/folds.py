@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from fundus_core.networks.architectures import Architecture
 from fundus_core.networks.catalogue import Base, Model
 from fundus_core.networks.network import Graphs, Network
+from fundus_core.networks.plan import Node, plan_of, tensors_for
 from fundus_core.networks.weights import LayerWeights, base_weights, model_weights
-from fundus_core.runtime import keras, tf
+from fundus_core.runtime import keras
 
 HIDDEN_UNITS = 128
 TOP_RANK = 2
@@ -57,29 +58,31 @@ def build_trunk_and_last_stage(base: Base) -> tuple[keras.Model, keras.Model]:
 
 
 @functools.cache
-def graphs(base: Base) -> Graphs:
-    trunk, last_stage = build_trunk_and_last_stage(base)
+def _plans(architecture: Architecture) -> tuple[list[Node], list[Node], list[Node]]:
+    size, parts = architecture.size, architecture.layers
+    trunk = assemble((size, size, 3), [parts.stem, parts.middle_stage])
+    last_stage = assemble(trunk.output_shape[1:], [parts.last_stage])
     # Two thin layers give what the one Flatten-to-Dense kernel does, at a sixtieth of the work.
-    top = [
+    thin = [
         keras.layers.Flatten(),
         keras.layers.Dense(TOP_RANK, use_bias=False, name="down"),
         keras.layers.Dense(HIDDEN_UNITS, "relu", name="hidden"),
         keras.layers.Dense(2, name="output"),
     ]
-    return Graphs(
-        trunk, last_stage, assemble(last_stage.output_shape[1:], top), base.architecture.grid
-    )
+    top = assemble(last_stage.output_shape[1:], thin)
+    return plan_of(trunk, shared=True), plan_of(last_stage), plan_of(top)
+
+
+@functools.cache
+def graphs(base: Base) -> Graphs:
+    trunk, last_stage, top = _plans(base.architecture)
+    weights = tensors_for(trunk, base_weights(base))
+    return Graphs(trunk, last_stage, top, weights, base.architecture.grid)
 
 
 def fold_network(model: Model) -> Network:
-    shared, weights = graphs(model.base), model_weights(model)
-    return Network(
-        shared,
-        [
-            [tf.constant(w) for layer in part.layers if layer.weights for w in weights[layer.name]]
-            for part in (shared.last_stage, shared.top)
-        ],
-    )
+    shared = graphs(model.base)
+    return Network(shared, tensors_for(shared.last_stage + shared.top, model_weights(model)))
 
 
 def flat_model(model: Model) -> keras.Model:

@@ -12,13 +12,23 @@ from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.networks.architectures import Grid
 from fundus_core.networks.catalogue import Model
 from fundus_core.networks.keras_files import Statement
-from fundus_core.networks.network import GUIDED
 from fundus_core.networks.receptive import POOLS, grids
 from fundus_core.runtime import keras, tf
 
 _NO_NEW_FEATURES = (*POOLS, "Identity", "Pad", "Reshape", "Cast")
 _MARK = "fundus_cam_layer"
 _LINEAR = ("BiasAdd", "MatMul", "AddV2")
+_GUIDED = {"Relu": "FundusGuidedRelu", "Relu6": "FundusGuidedRelu6"}
+
+
+@tf.RegisterGradient("FundusGuidedRelu")  # type: ignore[untyped-decorator]
+def _guided_relu_gradient(relu: tf.Operation, gradient: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.ReluGrad(gradients=tf.nn.relu(gradient), features=relu.outputs[0])
+
+
+@tf.RegisterGradient("FundusGuidedRelu6")  # type: ignore[untyped-decorator]
+def _guided_relu6_gradient(relu: tf.Operation, gradient: tf.Tensor) -> tf.Tensor:
+    return tf.raw_ops.Relu6Grad(gradients=tf.nn.relu(gradient), features=relu.outputs[0])
 
 
 class _Traced:
@@ -28,7 +38,7 @@ class _Traced:
         trace = functools.partial(tf.function, input_signature=signature, autograph=False)
         self.forward = trace(self._forward)
         self.gradients = trace(functools.partial(self._gradients, {}))
-        self.guided_gradients = trace(functools.partial(self._gradients, GUIDED))
+        self.guided_gradients = trace(functools.partial(self._gradients, _GUIDED))
         self.forward.get_concrete_function()
 
     def _margins(self, images: tf.Tensor, sign: tf.Tensor) -> tf.Tensor:
@@ -80,13 +90,7 @@ class ImportedNetwork:
         try:
             with warnings.catch_warnings(action="ignore"):
                 loaded = keras.saving.load_model(model.path, compile=False, safe_mode=True)
-                if isinstance(loaded, keras.Sequential):
-                    loaded = keras.Model(loaded.inputs[0], loaded.outputs[0])
-                for layer in (loaded, *_layers(loaded)):
-                    layer.dtype_policy = "float32"
-                    if layer.name == model.statement.cam_layer:
-                        _mark_output(layer)
-                traced = _Traced(loaded, model.statement, size, model.name)
+                return cls.of_keras(loaded, model.statement, size, model.name)
         except FundusError:
             raise
         except Exception as error:  # Keras's errors share no type
@@ -94,9 +98,22 @@ class ImportedNetwork:
             raise UnreadableFile(
                 f"Keras 3 cannot load or run {model.path.name}: {reason}"
             ) from error
-        return cls(traced, 1.0 if model.statement.positive == "glaucoma" else -1.0)
 
-    def margins(self, images: np.ndarray) -> np.ndarray:
+    @classmethod
+    def of_keras(
+        cls, model: keras.Model, statement: Statement, size: int, name: str
+    ) -> "ImportedNetwork":
+        """The network takes the model over."""
+        if isinstance(model, keras.Sequential):
+            model = keras.Model(model.inputs[0], model.outputs[0])
+        for layer in (model, *_layers(model)):
+            layer.dtype_policy = "float32"
+            if layer.name == statement.cam_layer:
+                _mark_output(layer)
+        sign = 1.0 if statement.positive == "glaucoma" else -1.0
+        return cls(_Traced(model, statement, size, name), sign)
+
+    def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
         margins = self._run(self.traced.forward, images)[0].numpy()
         if not np.isfinite(margins).all():
             raise FundusError(

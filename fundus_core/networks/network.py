@@ -1,82 +1,98 @@
-"""A classifier in graph mode. Its margin is the glaucoma logit minus the normal logit."""
+"""A fold in graph mode. Its margin is the glaucoma logit minus the normal logit."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fundus_core.networks.architectures import Grid
-from fundus_core.runtime import keras, tf
-
-Weights = Sequence[Sequence[tf.Tensor]]
-
-
-@tf.RegisterGradient("FundusGuidedRelu")  # type: ignore[untyped-decorator]
-def _guided_relu_gradient(relu: tf.Operation, gradient: tf.Tensor) -> tf.Tensor:
-    return tf.raw_ops.ReluGrad(gradients=tf.nn.relu(gradient), features=relu.outputs[0])
+from fundus_core.networks.passes import Values, backward, forward, needed_backward
+from fundus_core.networks.patches import Patcher
+from fundus_core.networks.plan import INPUT, Node, Tensors
+from fundus_core.runtime import tf
 
 
-@tf.RegisterGradient("FundusGuidedRelu6")  # type: ignore[untyped-decorator]
-def _guided_relu6_gradient(relu: tf.Operation, gradient: tf.Tensor) -> tf.Tensor:
-    return tf.raw_ops.Relu6Grad(gradients=tf.nn.relu(gradient), features=relu.outputs[0])
+class _Latest:
+    """The result for the last images given, so that sister folds and methods share a pass."""
+
+    def __init__(self) -> None:
+        self._held: tuple[object, np.ndarray, Any] = (None, np.empty(0), None)
+
+    def get(self, owner: object, images: np.ndarray, compute: Callable[[np.ndarray], Any]) -> Any:
+        held = self._held
+        if held[0] is not owner or not np.array_equal(held[1], images):
+            self._held = held = (None, np.empty(0), None)  # which frees its memory first
+            copy = images.astype(np.float32)
+            self._held = held = (owner, copy, compute(copy))
+        return held[2]
 
 
-GUIDED = {"Relu": "FundusGuidedRelu", "Relu6": "FundusGuidedRelu6"}
+# These are large, so all architectures share them.
+_kept, _patcher, _batch = _Latest(), _Latest(), _Latest()
 
 
 class Graphs:
-    """One architecture's traced functions. A fold's weights are their arguments, never their state.
+    """One base's traced functions. A fold's weights are their arguments, never their state.
 
     `trunk` takes RGB in 0..255, `last_stage` ends at the CAM layer, and `top` gives two logits.
     """
 
-    def __init__(self, trunk: keras.Model, last_stage: keras.Model, top: keras.Model, grid: Grid):
-        self.trunk, self.last_stage, self.top, self.grid = trunk, last_stage, top, grid
-        self.size: int = trunk.input_shape[1]
-        self.features = tf.function(
-            lambda images: trunk(images),
-            input_signature=[tf.TensorSpec(trunk.input_shape)],
-            autograph=False,
-        )
-        self.tail = self._trace(self._tail, last_stage)
-        self.gradients = self._trace(functools.partial(self._gradients, {}), trunk)
-        self.guided_gradients = self._trace(functools.partial(self._gradients, GUIDED), trunk)
-        self._remembered: tuple[np.ndarray, tf.Tensor] = (np.empty(0), None)
+    def __init__(
+        self,
+        trunk: list[Node],
+        last_stage: list[Node],
+        top: list[Node],
+        weights: Tensors,
+        grid: Grid,
+    ) -> None:
+        self.trunk, self.last_stage, self.top = trunk, last_stage, top
+        self.weights, self.grid = weights, grid
+        self.tail = _traced(self._tail)
+        self.gradients = _traced(functools.partial(self._gradients, False))
+        self.guided_gradients = _traced(functools.partial(self._gradients, True))
+        self._keeping = _traced(self._keep)
+        self._from_node = functools.cache(lambda n: _traced(functools.partial(self._features, n)))
+        self._single = _Latest()
 
-    def own_weights(self) -> Weights:
-        parts = (self.last_stage, self.top)
-        return [[tf.constant(w.numpy()) for w in part.trainable_variables] for part in parts]
+    def features(self, images: np.ndarray, near: np.ndarray | None = None) -> tf.Tensor:
+        def compute(images: np.ndarray) -> tf.Tensor:
+            done, given = 0, {INPUT: images}
+            if near is not None:
+                patcher = _patcher.get(
+                    self, near, functools.partial(Patcher, self.trunk, self.weights)
+                )
+                done, given = patcher.run(images)
+            return self._from_node(done)(given)
 
-    def features_of(self, images: np.ndarray) -> tf.Tensor:
-        """The trunk's output, remembered so that folds and methods share the pass."""
-        content, features = self._remembered
-        if not np.array_equal(content, images):
-            features = self.features(content := images.astype(np.float32))
-            self._remembered = (content, features)
-        return features
+        return (self._single if len(images) == 1 else _batch).get(self, images, compute)
 
-    def _trace(self, function: Callable[..., Any], first: keras.Model) -> Callable[..., Any]:
-        parts = (self.last_stage, self.top)
-        weights = [[tf.TensorSpec(w.shape) for w in part.trainable_variables] for part in parts]
-        signature = [weights, tf.TensorSpec(first.input_shape)]
-        traced: Callable[..., Any] = tf.function(function, signature, autograph=False)
-        return traced
+    def kept(self, images: np.ndarray) -> Values:
+        return _kept.get(self, images, lambda images: self._keeping({INPUT: images}))
 
-    def _forward(self, weights: Weights, features: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        activations = _call_with(self.last_stage, weights[0], features)
-        logits = _call_with(self.top, weights[1], activations)
-        return logits[:, 1] - logits[:, 0], activations
+    def _features(self, done: int, given: Values) -> tf.Tensor:
+        return forward(self.trunk[done:], self.weights, given)[self.trunk[-1].name]
 
-    def _tail(self, weights: Weights, features: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        margins, activations = self._forward(weights, features)
-        return margins, activations, tf.gradients(margins, activations)[0]
+    def _keep(self, given: Values) -> Values:
+        values = forward(self.trunk, self.weights, given, plain=True)
+        return {name: values[name] for name in (*needed_backward(self.trunk), self.trunk[-1].name)}
 
-    def _gradients(self, rules: dict[str, str], weights: Weights, images: tf.Tensor) -> tf.Tensor:
-        with tf.compat.v1.get_default_graph().gradient_override_map(rules):
-            margins, _ = self._forward(weights, self.trunk(images))
-        return tf.gradients(margins, images)[0]
+    def _top(self, weights: Tensors, x: tf.Tensor, guided: bool) -> tuple[tf.Tensor, tf.Tensor]:
+        values = forward(self.top, weights, {INPUT: x})
+        logits = values[self.top[-1].name]
+        slopes = backward(self.top, weights, values, tf.ones_like(logits) * [-1, 1], guided=guided)
+        return logits[:, 1] - logits[:, 0], slopes
+
+    def _tail(self, given: Values, weights: Tensors) -> tuple[tf.Tensor, ...]:
+        activations = forward(self.last_stage, weights, given)[self.last_stage[-1].name]
+        return activations, *self._top(weights, activations, guided=False)
+
+    def _gradients(self, guided: bool, kept: Values, weights: Tensors) -> tf.Tensor:
+        values = forward(self.last_stage, weights, {INPUT: kept[self.trunk[-1].name]})
+        _, slopes = self._top(weights, values[self.last_stage[-1].name], guided)
+        slopes = backward(self.last_stage, weights, values, slopes, guided=guided)
+        return backward(self.trunk, self.weights, kept, slopes, guided=guided)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,35 +100,47 @@ class Network:
     """Images are (n, size, size, 3), RGB in 0..255."""
 
     graphs: Graphs
-    weights: Weights
+    weights: Tensors
 
-    def margins(self, images: np.ndarray) -> np.ndarray:
-        return np.asarray(self.graphs.tail(self.weights, self.graphs.features_of(images))[0])
+    def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
+        features = self.graphs.features(images, near)
+        return np.asarray(self.graphs.tail({INPUT: features}, self.weights)[1])
 
     def margin(self, image: np.ndarray) -> float:
         return float(self.margins(image[None])[0])
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The CAM layer's (rows, columns, channels), and the margin's gradient there."""
-        _, activations, slopes = self.graphs.tail(
-            self.weights, self.graphs.features_of(image[None])
-        )
+        features = self.graphs.features(image[None])
+        activations, _, slopes = self.graphs.tail({INPUT: features}, self.weights)
         return activations.numpy()[0], slopes.numpy()[0]
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.graphs.guided_gradients if guided else self.graphs.gradients
-        return np.asarray(graph(self.weights, images.astype(np.float32, copy=False)))
+        return np.asarray(graph(self.graphs.kept(images), self.weights))
 
     @functools.cached_property
     def opposite(self) -> "Network":
         """The same network with its two logits swapped, whose margin speaks for normal."""
-        *rest, kernel, bias = self.weights[1]
-        return Network(self.graphs, [self.weights[0], [*rest, kernel[:, ::-1], bias[::-1]]])
+        kernel, bias = self.weights["output"]
+        return Network(self.graphs, self.weights | {"output": [kernel[:, ::-1], bias[::-1]]})
 
     @property
     def grid(self) -> Grid:
         return self.graphs.grid
 
 
-def _call_with(model: keras.Model, weights: Sequence[tf.Tensor], inputs: tf.Tensor) -> tf.Tensor:
-    return model.stateless_call(weights, model.non_trainable_variables, inputs)[0]
+def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Traced at its first call, for any number of the images in its first argument."""
+    graphs = []
+
+    def call(given: Values, *weights: Tensors) -> Any:
+        if not graphs:
+            batches = {name: tf.TensorSpec((None, *x.shape[1:])) for name, x in given.items()}
+            fixed = tf.nest.map_structure(tf.TensorSpec.from_tensor, weights)
+            graphs.append(
+                tf.function(function, autograph=False).get_concrete_function(batches, *fixed)
+            )
+        return graphs[0](tf.nest.map_structure(tf.convert_to_tensor, given), *weights)
+
+    return call

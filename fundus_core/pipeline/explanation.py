@@ -1,7 +1,8 @@
 """From an eye and a model to saliency maps and their sector scores."""
 
+import itertools
 import time
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -110,13 +111,26 @@ def explain_many(
     """Each method on each model, as it finishes. Methods that can share their work do."""
     chosen = select_methods(methods)
     families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
-    for model in select_models(models):
-        crop = eye.crop(model.size)
+    for _, group in itertools.groupby(select_models(models), lambda m: (m.family, m.size)):
+        sisters = list(group)
+        crop, later = eye.crop(sisters[0].size), defaultdict(list)
         for family, values in families.items():
-            (progress,) = deque(compute_maps(crop, model, family, values), maxlen=1)
-            for method in chosen:
-                if method.family == family:
-                    yield Explanation(eye, model, method, values, crop, progress)
+            finished = final_maps(crop, sisters, family, values)
+            for model, progress in zip(sisters, finished, strict=True):
+                for method in (method for method in chosen if method.family == family):
+                    later[model].append(Explanation(eye, model, method, values, crop, progress))
+            yield from later.pop(sisters[0])
+        yield from itertools.chain(*later.values())
+
+
+def final_maps(
+    crop: np.ndarray, models: list[Model], family: Family, settings: Settings
+) -> list[Progress]:
+    """The models take each batch in turn, so those with one trunk share its pass over the batch."""
+    latest: dict[int, Progress] = {}
+    for steps in itertools.zip_longest(*(compute_maps(crop, m, family, settings) for m in models)):
+        latest |= {n: progress for n, progress in enumerate(steps) if progress}
+    return list(latest.values())
 
 
 def compute_maps(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fundus_core.saliency.seam import Explained, Step, batches
+from fundus_core.saliency.seam import GRADIENT_BATCH, Explained, Step, batches
 
 
 def gradient(network: Explained, image: np.ndarray) -> Iterator[Step]:
@@ -23,7 +23,7 @@ def noisy_gradients(
     """SmoothGrad (Smilkov et al. 2017), its square and VarGrad, from one set of gradients."""
     rng = np.random.default_rng(seed)
     total, squares = np.zeros(image.shape), np.zeros(image.shape)
-    for batch in batches(samples):
+    for batch in batches(samples, GRADIENT_BATCH):
         noise = rng.standard_normal((batch.stop - batch.start, *image.shape), np.float32)
         gradients = network.gradients(image + sigma * noise).astype(float)
         total += gradients.sum(axis=0)

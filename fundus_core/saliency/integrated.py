@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import roots_sh_legendre
 
-from fundus_core.saliency.seam import Explained, Step, batches, plain_image
+from fundus_core.saliency.seam import GRADIENT_BATCH, Explained, Step, batches, plain_image
 
 
 def integrated_gradients(
@@ -20,7 +20,7 @@ def integrated_gradients(
     places, weights = places[order].astype(np.float32), weights[order]
 
     total = np.zeros(image.shape)
-    for batch in batches(steps):
+    for batch in batches(steps, GRADIENT_BATCH):
         gradients = network.gradients(start + places[batch, None, None, None] * (image - start))
         total += np.einsum("n,nyxc->yxc", weights[batch], gradients)
         shares = np.einsum("yxc,yxc->yx", total, image - start) / weights[: batch.stop].sum()

@@ -29,7 +29,7 @@ def occlusion(
         images = np.repeat(image[None], batch.stop - batch.start, axis=0)
         for occluded, window in zip(images, windows[batch], strict=True):
             occluded[window] = cover[window]
-        for margin, window in zip(network.margins(images), windows[batch], strict=True):
+        for margin, window in zip(network.margins(images, near=image), windows[batch], strict=True):
             drops[window] += max(intact - margin, 0)
             covered[window] += 1
         mean_drop = (drops / np.maximum(covered, 1)).astype(np.float32)

@@ -9,6 +9,7 @@ import numpy as np
 from fundus_core.networks.architectures import Grid
 
 BATCH = 8
+GRADIENT_BATCH = 4  # a gradient keeps every layer's output
 
 
 class Explained(Protocol):
@@ -22,7 +23,8 @@ class Explained(Protocol):
 
     def margin(self, image: np.ndarray) -> float: ...
 
-    def margins(self, images: np.ndarray) -> np.ndarray: ...
+    def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
+        """`near` is a hint, which changes no result: each differs from it in one small box."""
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray: ...
 
@@ -42,9 +44,9 @@ class Step:
     notes: dict[str, float] = field(default_factory=dict)
 
 
-def batches(count: int) -> Iterator[slice]:
+def batches(count: int, size: int = BATCH) -> Iterator[slice]:
     """A small batch first, for an early picture."""
-    stops = [*range(BATCH // 2, count, BATCH), count]
+    stops = [*range(size // 2, count, size), count]
     return map(slice, [0, *stops], stops)
 
 

@@ -30,10 +30,7 @@ class Fold:
             self.adapted = with_side_branches(outputs.last_stage, recipe.rank)
         labels = split.labels[split.training]
         neutral = Neutral.of(outputs.mean_activations[split.training], labels)
-        seen, moved = (
-            neutral.coordinates(x[:, split.training]) for x in (outputs.pooled, outputs.shifts)
-        )
-        probe, self.penalty = _probe(seen, moved, labels, recipe)
+        probe, self.penalty = fit_probe(outputs, neutral, split, recipe)
         self.top = Top(self.rng, outputs.window, neutral, probe, dropout)
         self.class_weights = (len(labels) / 2 / np.bincount(labels)).astype(np.float32)
         self.variables = [*self.adapted.trainable_variables, *self.top.variables.values()]
@@ -100,18 +97,22 @@ class Fold:
         return loss
 
 
-def _probe(
-    pooled: np.ndarray, shifts: np.ndarray, labels: np.ndarray, recipe: ClassifierRecipe
+def fit_probe(
+    outputs: TrunkOutputs, neutral: Neutral, split: Split, recipe: ClassifierRecipe
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Logistic regression on (copies, eyes, channels), and the matrix of its quadratic penalty.
+    """Logistic regression on the windowed activations, and the matrix of its quadratic penalty.
 
-    That is on large weights, and on any change of score that `shifts` from resaving would cause.
+    That is on large weights, and on any change of score that resaving would cause.
     """
-    rows, shifts = (array.reshape(-1, array.shape[-1]) for array in (pooled, shifts))
+    labels = split.labels[split.training]
+    rows, shifts = (
+        neutral.coordinates(array[:, split.training]).reshape(-1, array.shape[-1])
+        for array in (outputs.pooled, outputs.shifts)
+    )
     ridge = recipe.probe_penalty * rows.var(axis=0).mean() / len(labels) * np.eye(len(rows.T))
     penalty = recipe.resaving_penalty * (shifts.T @ shifts) / len(shifts) + ridge
     whiten = np.linalg.inv(np.linalg.cholesky(penalty)).T.astype(np.float32)
     regression = LogisticRegression(
         C=1 / len(rows), fit_intercept=False, class_weight="balanced", max_iter=500
-    ).fit(rows @ whiten, np.tile(labels, len(pooled)))
+    ).fit(rows @ whiten, np.tile(labels, len(outputs.pooled)))
     return whiten @ regression.coef_[0], penalty.astype(np.float32)

@@ -66,9 +66,9 @@ class Distillation:
 
 _COURSES = {
     "vgg19": Distillation(
-        (Lesson(0.4, 8, 3000), Lesson(0.65, 4, 2000), Lesson(1, 3, 2800)), learning_rate=2e-4
+        (Lesson(0.4, 8, 2200), Lesson(0.65, 4, 1400), Lesson(1, 3, 2400)), learning_rate=2e-4
     ),
-    "xception": Distillation((Lesson(0.4, 8, 4000), Lesson(0.65, 4, 3200), Lesson(1, 3, 3800))),
+    "xception": Distillation((Lesson(0.4, 8, 2800), Lesson(0.65, 4, 2200), Lesson(1, 3, 3000))),
 }
 
 

@@ -56,7 +56,7 @@ class TrunkOutputs:
                 )
                 shifts.append(np.einsum("nyxc,yx->nc", again, window) - pooled[-1])
         return cls(
-            last_stage, window, copies, np.stack(pooled), np.stack(shifts), summed / len(copies)
+            last_stage, window, copies, np.array(pooled), np.array(shifts), summed / len(copies)
         )
 
 
