@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from fundus_core.dashboard import controls, library, live, panels
 from fundus_core.dashboard.controls import Choice
 from fundus_core.dashboard.correction import show_editor
+from fundus_core.dashboard.foresight import look_ahead
 from fundus_core.dashboard.gallery import photograph_picker
 from fundus_core.dashboard.page import errors_as_messages, start_page
 from fundus_core.dashboard.viewer import show_viewer
@@ -60,6 +61,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
             if votes := live.live_votes(item, eye):
                 agreement.markdown(votes_sentence(votes))
                 panels.show_votes(votes, choice.model)
+        look_ahead(visitor, folder, item, eye, choice)
 
 
 start_page("Explore")

@@ -1,4 +1,5 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -100,3 +101,23 @@ def test_a_key_changes_with_pixels_weights_settings_and_version(retina):
         (crop, model, replace(family, version=99), {"steps": 32}),
     ]
     assert len({maps_job(*variant, may_be_stored=True).key for variant in variants * 2}) == 5
+
+
+def test_an_askers_jobs_run_in_order_and_none_twice(engine, tmp_path):
+    jobs = [Job(f"part {n}", toy_jobs.count, (n, tmp_path / "log")) for n in (2, 3, 1)]
+    follow(engine, jobs[0])
+    while not all(state.finished for state in engine.ask_all(jobs, "someone", wait=1)):
+        pass
+    assert [state.result for state in engine.ask_all(jobs, "someone")] == [2, 3, 1]
+    assert (tmp_path / "log").read_text().split() == list("121231")
+
+
+def test_spare_work_waits_until_nobody_asks(engine):
+    busy, spare = Job("busy", toy_jobs.count, (60,)), Job("spare", toy_jobs.count, (1,))
+    follow(engine, busy, until=1e-9)
+    assert engine.in_spare_time(spare, give_up=lambda: True) is None
+    with ThreadPoolExecutor() as pool:
+        result = pool.submit(engine.in_spare_time, spare, lambda: False)
+        follow(engine, busy, until=0.9)
+        assert not result.done()
+        assert result.result() == 1

@@ -8,7 +8,6 @@ from support import DISC, SIZE, assert_same_map, at_clock, final_step, map_of, r
 from fundus_core.analysis.scores import is_empty, score_map
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES, region_map
-from fundus_core.networks.architectures import Grid
 from fundus_core.networks.catalogue import select_model
 from fundus_core.networks.folds import assemble, flat_model
 from fundus_core.networks.imported import ImportedNetwork

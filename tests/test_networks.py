@@ -10,10 +10,10 @@ from fundus_core import FundusError, explain, predict
 from fundus_core.locations import SHIPPED_MODELS
 from fundus_core.networks import folds, hub
 from fundus_core.networks.architectures import ARCHITECTURES
+from fundus_core.networks.catalogue import select_model, select_models
 from fundus_core.networks.loading import load_network
 from fundus_core.networks.weights import random_weights
 from fundus_core.pipeline.evaluation import saved_evaluations
-from fundus_core.networks.catalogue import select_model, select_models
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
 from fundus_core.training.runs import manifest

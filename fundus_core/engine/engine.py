@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +22,7 @@ from fundus_core.locations import cache_folder
 
 PAUSE_AFTER_SECONDS = 3.0
 DROP_AFTER_SECONDS = 120.0
+_QUIET_SECONDS = 0.5
 _MOST_PAUSED = 12
 _MOST_DEATHS = 3
 
@@ -65,6 +66,7 @@ class Engine:
         self._tasks: dict[str, _Task] = {}
         self._wishes: dict[str, _Wish] = {}
         self._changed = threading.Condition()
+        self._last_asked = 0.0
         self._closed = False
         self._worker = _start_worker()
         self._thread = threading.Thread(target=self._run, name="engine", daemon=True)
@@ -85,7 +87,7 @@ class Engine:
         Whatever the asker waited for before is paused.
         """
         with self._changed:
-            earlier = self._wishes.pop(asker, None)
+            earlier, self._last_asked = self._wishes.pop(asker, None), time.monotonic()
             if unfinished := deque(job for job in jobs if not self._is_finished(job)):
                 goes_on = earlier and earlier.jobs and earlier.jobs[0].key == unfinished[0].key
                 turn = earlier.turn if earlier and goes_on else 0
@@ -95,6 +97,21 @@ class Engine:
                 self._changed.notify_all()
                 self._changed.wait_for(lambda: all(map(self._is_finished, jobs)), wait)
             return [self._state(job) for job in jobs]
+
+    def in_spare_time(self, job: Job[Result], give_up: Callable[[], bool]) -> Result | None:
+        """The result of a job of one batch, started only once nobody has asked for a while."""
+        with self._changed:
+            while not (self._closed or give_up() or self._is_finished(job)):
+                if not self._wishes and time.monotonic() - self._last_asked > _QUIET_SECONDS:
+                    self._wishes[job.key] = _Wish(
+                        deque([job]), time.monotonic() + PAUSE_AFTER_SECONDS
+                    )
+                    self._changed.notify_all()
+                self._changed.wait(_QUIET_SECONDS / 2)
+            state = self._state(job)
+        if state.error:
+            raise state.error
+        return state.result
 
     def close(self) -> None:
         with self._changed:

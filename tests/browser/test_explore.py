@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from saved_forms import dicom
 from support import RETINA, write
 
-from fundus_core import explain, read_eye
+from fundus_core import explain, predict, read_eye
 from fundus_core.figures import words
 from fundus_core.saliency.table import METHODS
 
@@ -52,6 +52,43 @@ def test_the_page_shows_what_the_api_computes(visit, server, eye):
 
     assert "SECRET" not in explore.page.url + explore.page.content()
     visit(server, explore.page.url.removeprefix(server.url)).shows_scores(expected)
+
+
+def test_all_twenty_vote_and_the_gallery_finds_a_models_mistakes(visit, server, eye):
+    explore = visit(server, "?model=xception-3")
+    explore.shows("Grad-CAM · Xception, fold 3")
+    votes = predict(eye)
+    explore.says(words.votes_sentence(votes).replace("**", ""))
+    drawn = explore.page.locator(".st-key-votes .js-plotly-plot")
+    expect(drawn.locator(".point")).to_have_count(20)
+    assert drawn.evaluate("plot => plot.data[0].x") == pytest.approx(
+        [*votes.models.values()], abs=1e-3
+    )
+    explore.press("Only this model's mistakes")
+    explore.says("It gets 1 of these 2 labelled eyes wrong.")
+    expect(explore.tiles).to_have_text(["2 glaucoma"])
+
+
+def test_the_models_page_shows_measurements_cards_and_a_check_of_ones_own(visit, server):
+    explore = visit(server)
+    explore.tiles.nth(1).click()
+    explore.shows("Photograph 2")
+    explore.press("Models")
+    explore.says("On 146 eyes of RIM-ONE DL, 52 of them with glaucoma, the 20 models together")
+    expect(explore.page.locator(".st-key-roc-saved .scatterlayer .trace")).to_have_count(25)
+    with explore.page.expect_download() as download:
+        explore.press("Table as CSV")
+    assert download.value.path().read_text("utf-8-sig").count("RIM-ONE DL") == 26
+    explore.press("Model cards")
+    explore.pick("Model", "VGG19, fold 2")
+    explore.says("imitate the ResNet50 base")
+    explore.press("Controls")
+    explore.says("Each fold has a twin")
+    explore.press("Check on my camera")
+    explore.says("On 2 eyes, 1 of them with glaucoma")
+    explore.says("too few eyes")
+    explore.press("Explore")
+    explore.shows("Photograph 2")
 
 
 def test_every_method_runs_and_the_page_never_loads_tensorflow(visit, server):
@@ -122,15 +159,17 @@ def test_uploads_are_private_and_a_bad_one_stops_nothing(visit, server, home, re
     def cached():
         return sorted((f, f.stat().st_size) for f in (home / "cache").rglob("*") if f.is_file())
 
-    explore = visit(server)
-    explore.shows()
-    before = cached()
+    explore, before = visit(server, "?eye=none"), None
+    explore.says("This photograph is not here.")
+    while before != (before := cached()):  # until the worker has stopped looking ahead
+        explore.page.wait_for_timeout(4000)
     explore.upload(
         write(tmp_path / "**SECRET** <b>.txt", "notes"),
         write(tmp_path / "SECRET.DCM", dicom(retina[100:1300].copy(), ImageLaterality="L")),
     )
     explore.shows("Upload", "from the DICOM file")
     explore.says("The file is not a JPEG")
+    explore.says("How the models vote")
     assert cached() == before
     assert not any("SECRET" in url for url in [explore.page.url, *explore.requested])
 

@@ -1,0 +1,189 @@
+"""The product, tf-keras-vis and Xplique on the same weights, eyes and settings. Needs an idle machine.
+
+usage: python benchmarks/peers.py FOLDER XPLIQUE_PYTHON [ARCHITECTURE...]
+
+Xplique needs an environment of its own, whose interpreter is XPLIQUE_PYTHON:
+    pip install tensorflow==2.20.0 opencv-python-headless scikit-learn scikit-image matplotlib deprecated
+    pip install --no-deps xplique==2.0.0
+
+Each tool runs warm, in a process of its own, and a peer at the best of several batch sizes.
+"""
+
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+BATCHES = (4, 8, 16, 32)
+NOISY = ("smoothgrad", "smoothgrad2", "vargrad")
+EIGHT = ("grad", "guided", *NOISY, "intgrad", "occlusion", "gradcam")
+QUICK = ("grad", "guided", "gradcam")
+EYES = 3
+
+
+def seconds(action, *arguments):
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start
+
+
+def timed(action, inputs, method):
+    """The first input has warmed it. A slow method's time varies little, so it is taken once."""
+    return statistics.median(seconds(action, x) for x in inputs[1 : None if method in QUICK else 2])
+
+
+def product(work, name):
+    from fundus_core import explain_many, read_eye
+
+    eyes = [read_eye(path) for path in json.loads((work / "eyes.json").read_text())]
+
+    def run(methods, models=f"{name}-1", settings=None):
+        return lambda eye: list(explain_many(eye, models, methods, settings))
+
+    run("all")(eyes[0])
+    times = {method: timed(run(method), eyes, method) for method in (*EIGHT, "scorecam")}
+    times["exact"] = seconds(run("scorecam", settings={"scorecam.masks": "all"}), eyes[1])
+    times["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    times |= {"eight": seconds(run(EIGHT), eyes[2]), "nine": seconds(run("all"), eyes[1])}
+    run("gradcam", name)(eyes[0])
+    return times | {"five folds": seconds(run("all", name), eyes[2])}
+
+
+def peer_inputs(work):
+    import keras
+
+    model = keras.saving.load_model(work / "model.keras")
+    model.layers[-1].activation = keras.activations.linear
+    return model, np.load(work / "crops.npy"), (work / "cam_layer").read_text()
+
+
+def tf_keras_vis(work, name):
+    from tf_keras_vis.gradcam import Gradcam
+    from tf_keras_vis.saliency import Saliency
+    from tf_keras_vis.scorecam import Scorecam
+    from tf_keras_vis.utils.model_modifiers import GuidedBackpropagation
+
+    model, crops, layer = peer_inputs(work)
+    plain, cam, score = Saliency(model), Gradcam(model), Scorecam(model)
+    guided = Saliency(peer_inputs(work)[0], GuidedBackpropagation(), clone=False)
+
+    def margin(logits):
+        return logits[:, 1] - logits[:, 0]
+
+    runs = {
+        "grad": lambda x: plain(margin, x),
+        "guided": lambda x: guided(margin, x),
+        "gradcam": lambda x: cam(margin, x, layer, False),
+        "smoothgrad": lambda x: plain(margin, x, smooth_samples=32),
+    }
+    times = {}
+    for method, run in runs.items():
+        runs[method if method in QUICK else "grad"](crops[0])
+        times[method] = timed(run, crops, method)
+
+    def score_cam(batch, masks=None):
+        score(lambda chances: chances[:, 1], crops[1], layer, False, batch_size=batch, max_N=masks)
+
+    best = min(BATCHES, key=lambda batch: min(seconds(score_cam, batch, 32) for _ in range(2)))
+    return times | {"scorecam": seconds(score_cam, best)}
+
+
+def xplique(work, name):
+    from xplique import attributions as x
+
+    model, crops, layer = peer_inputs(work)
+    square = round(crops.shape[1] / 7)
+    makers = {
+        "grad": lambda b: x.Saliency(model, batch_size=b),
+        "guided": lambda b: x.GuidedBackprop(model, batch_size=b),
+        "gradcam": lambda b: x.GradCAM(model, batch_size=b, conv_layer=layer),
+        "smoothgrad": lambda b: x.SmoothGrad(model, batch_size=b, nb_samples=32, noise=5),
+        "smoothgrad2": lambda b: x.SquareGrad(model, batch_size=b, nb_samples=32, noise=5),
+        "vargrad": lambda b: x.VarGrad(model, batch_size=b, nb_samples=32, noise=5),
+        "intgrad": lambda b: x.IntegratedGradients(model, batch_size=b, steps=32),
+        "occlusion": lambda b: x.Occlusion(
+            model, batch_size=b, patch_size=square, patch_stride=square // 2, occlusion_value=128
+        ),
+    }
+
+    def time_of(method, batch):
+        explainer = makers[method](batch)
+
+        def run(crop):
+            explainer(crop[None], np.float32([[-1, 1]]))
+
+        run(crops[0])
+        return timed(run, crops, method)
+
+    times = {method: time_of(method, 1) for method in QUICK}
+    for method in ("smoothgrad", "intgrad", "occlusion"):
+        tried = {batch: time_of(method, batch) for batch in BATCHES}
+        times[method] = min(tried.values())
+        if method == "smoothgrad":
+            times |= {other: time_of(other, min(tried, key=tried.get)) for other in NOISY[1:]}
+    return times
+
+
+TOOLS = {tool.__name__: tool for tool in (product, tf_keras_vis, xplique)}
+
+
+def measure(name, paths, xplique_python):
+    from fundus_core import read_eye
+    from fundus_core.networks.architectures import ARCHITECTURES
+
+    architecture, times = ARCHITECTURES[name], {}
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        export = ["-m", "fundus_core", "export", f"{name}-1", work / "model.keras"]
+        subprocess.run([sys.executable, *export], check=True)
+        (work / "eyes.json").write_text(json.dumps(paths))
+        (work / "cam_layer").write_text(architecture.cam_layer)
+        np.save(
+            work / "crops.npy", np.float32([read_eye(p).crop(architecture.size) for p in paths])
+        )
+        for tool in TOOLS:
+            python = xplique_python if tool == "xplique" else sys.executable
+            subprocess.run([python, __file__, "--tool", tool, work, name], check=True)
+            times[tool] = json.loads((work / "times.json").read_text())
+            print(name, tool, times[tool], file=sys.stderr)
+    ours, *peers = times.values()
+    best = {m: min(peer[m] for peer in peers if m in peer) for m in (*EIGHT, "scorecam")}
+    nine = sum(best.values())
+    best |= {"exact": best["scorecam"], "eight": nine - best["scorecam"], "nine": nine}
+    return ours, best | {"five folds": 5 * nine}
+
+
+def main(folder, xplique_python, *names):
+    from fundus_core.datasets.scan import scan
+    from fundus_core.networks.architectures import ARCHITECTURES
+
+    entries = scan(folder).entries
+    paths = [
+        str(entries[n].path) for n in np.random.default_rng(0).permutation(len(entries))[:EYES]
+    ]
+    results = {name: measure(name, paths, xplique_python) for name in names or ARCHITECTURES}
+    print("| Seconds, and times faster |", " | ".join(results), "| Geometric mean |")
+    for job in next(iter(results.values()))[1]:
+        ratios = [best[job] / ours[job] for ours, best in results.values()]
+        cells = [
+            f"{ours[job]:.2f}, {x:.1f}x"
+            for (ours, _), x in zip(results.values(), ratios, strict=True)
+        ]
+        print(f"| {job} |", " | ".join(cells), f"| {statistics.geometric_mean(ratios):.1f}x |")
+    print(
+        "| Peak memory, GB |", " | ".join(f"{x['peak GB']:.1f}" for x, _ in results.values()), "| |"
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "--tool":
+        result = TOOLS[sys.argv[2]](Path(sys.argv[3]), sys.argv[4])
+        Path(sys.argv[3], "times.json").write_text(json.dumps(result))
+    else:
+        main(*sys.argv[1:])

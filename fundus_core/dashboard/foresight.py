@@ -1,0 +1,68 @@
+"""While the worker is idle, it computes the quick maps that the visitor is likely to ask for next."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import streamlit as st
+
+from fundus_core.dashboard.controls import Choice
+from fundus_core.dashboard.library import Folder
+from fundus_core.dashboard.visitor import Item, Visitor
+from fundus_core.engine.engine import shared_engine
+from fundus_core.engine.jobs import Job, Result, anatomy_job, maps_job
+from fundus_core.errors import FundusError
+from fundus_core.networks.catalogue import Model, catalogue
+from fundus_core.pipeline.eye import Eye, open_case
+from fundus_core.saliency.table import DEFAULT_METHOD, METHODS, Family
+
+_QUICK = [METHODS[name].family for name in (DEFAULT_METHOD, "grad", "guided")]
+
+
+class _Superseded(Exception):
+    """The visitor has moved on."""
+
+
+def look_ahead(visitor: Visitor, folder: Folder, item: Item, eye: Eye, choice: Choice) -> None:
+    """The next photograph, then this one's other quick methods, then its sister folds."""
+    situation = (item, eye.frame(choice.model.size), choice.model, choice.method)
+    earlier, superseded = st.session_state.get("foresight", (None, threading.Event()))
+    if earlier == situation:
+        return
+    superseded.set()
+    st.session_state["foresight"] = (situation, superseded := threading.Event())
+    items = list((visitor.uploads if item.is_upload else folder.items).values())
+    following = items[items.index(item) + 1 :][:1] if item in items else []
+    work = (following, item, eye, choice, superseded.is_set)
+    threading.Thread(target=_prepare, args=work, name="foresight", daemon=True).start()
+
+
+def _prepare(
+    following: list[Item], item: Item, eye: Eye, choice: Choice, is_superseded: Callable[[], bool]
+) -> None:
+    def computed(job: Job[Result]) -> Result:
+        result = shared_engine().in_spare_time(job, is_superseded)
+        if result is None:
+            raise _Superseded
+        return result
+
+    def compute_map(item: Item, eye: Eye, model: Model, family: Family) -> None:
+        computed(
+            maps_job(eye.crop(model.size), model, family, {}, may_be_stored=not item.is_upload)
+        )
+
+    family = choice.method.family
+    with suppress(_Superseded):
+        for other in following:
+            with suppress(FundusError):
+                case = open_case(other.entry, other.upload)
+                job = anatomy_job(case, may_be_stored=not other.is_upload)
+                found = case.stated_eye() or case.eye(*computed(job))
+                if family in _QUICK:
+                    compute_map(other, found, choice.model, family)
+        sisters = [m for m in catalogue().values() if m.family == choice.model.family]
+        with suppress(FundusError):
+            for quick in _QUICK:
+                compute_map(item, eye, choice.model, quick)
+            for sister in sisters if family in _QUICK else []:
+                compute_map(item, eye, sister, family)
