@@ -11,6 +11,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries the checkout's top-level files inside the package.
 ROOT = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.parent
 SHIPPED_MODELS = ROOT / "models"
+SHIPPED_STUDY = ROOT / "assets" / "study"
 
 
 def models_folders() -> list[Path]:

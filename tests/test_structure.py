@@ -4,7 +4,8 @@ import sys
 
 from fundus_core.locations import ROOT
 
-LAYERS = "photos anatomy datasets networks training saliency analysis pipeline engine figures dashboard cli"
+LAYERS = """photos anatomy datasets networks training saliency analysis pipeline engine study figures
+dashboard cli"""
 
 
 def imports_of(path):

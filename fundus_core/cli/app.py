@@ -13,6 +13,9 @@ def app(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder of photographs.")
     ] = None,
+    study: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="A study of yours, for the Analysis page.")
+    ] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="8501, or the next free one.")
     ] = None,
@@ -27,10 +30,11 @@ def app(
     """Open the dashboard, for this computer only unless --serve-as is given."""
     from fundus_core.locations import ROOT
 
-    if data and not data.is_dir():
-        raise FundusError(f"{data} is not a folder.")
-    if data:
-        os.environ["FUNDUS_DATA"] = str(data.absolute())
+    for variable, folder in {"FUNDUS_DATA": data, "FUNDUS_STUDY": study}.items():
+        if folder and not folder.is_dir():
+            raise FundusError(f"{folder} is not a folder.")
+        if folder:
+            os.environ[variable] = str(folder.absolute())
     flags = [f"--server.port={port}"] if port else []
     if serve_as:
         from fundus_core.networks.catalogue import catalogue

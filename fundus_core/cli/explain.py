@@ -17,19 +17,13 @@ def explain(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where maps and figures go.")],
     model: options.Models = None,
     preprocessing: options.Preprocessing = None,
-    method: Annotated[
-        list[str] | None,
-        typer.Option(help="Such as gradcam, or all for the paper's nine. Repeatable."),
-    ] = None,
+    method: options.Methods = None,
     eye: options.EyeSide = None,
     disc: options.Disc = None,
     cup: options.Cup = None,
     outlines: options.SavedOutlines = None,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="METHOD.NAME=VALUE", help="Such as scorecam.masks=all."),
-    ] = None,
-    scheme: Annotated[str, typer.Option(help="90-40-110, 90-45-90 or garway-heath.")] = "90-40-110",
+    changes: options.Settings = None,
+    scheme: options.Scheme = "90-40-110",
     threshold: Annotated[float, typer.Option(help="The share of a map's maximum.")] = 0.75,
     as_json: options.AsJson = False,
 ) -> None:
@@ -42,7 +36,7 @@ def explain(
     from fundus_core.pipeline.explanation import explain_many
     from fundus_core.saliency.table import DEFAULT_METHOD, select_methods, settings_of
 
-    settings = dict(change.partition("=")[::2] for change in changes or [])
+    settings = options.pairs(changes)
     methods = method or [DEFAULT_METHOD]
     # Mistakes in the arguments are reported before any work is done.
     models = options.chosen_models(model or [DEFAULT_MODEL], preprocessing)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fundus_core.cli import app, data, evaluate, explain, models, predict, train
+from fundus_core.cli import app, data, evaluate, explain, models, predict, study, train
 from fundus_core.errors import FundusError
 
 commands = typer.Typer(
@@ -22,6 +22,8 @@ for command in (
     models.export,
     evaluate.evaluate,
     train.train,
+    study.study,
+    study.findings,
     data.download,
 ):
     commands.command()(command)

@@ -27,6 +27,15 @@ Preprocessing = Annotated[
         help="What a Keras file's input needs: none (RGB in 0..255), unit (0..1), tf, caffe or torch.",
     ),
 ]
+Methods = Annotated[
+    list[str] | None,
+    typer.Option("--method", help="Such as gradcam, or all for the paper's nine. Repeatable."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="METHOD.NAME=VALUE", help="Such as scorecam.masks=all."),
+]
+Scheme = Annotated[str, typer.Option(help="90-40-110, 90-45-90 or garway-heath.")]
 EyeSide = Annotated[
     Literal["OD", "OS"] | None,
     typer.Option(
@@ -42,6 +51,11 @@ SavedOutlines = Annotated[
     typer.Option(metavar="FILE", help="Outlines saved in the dashboard. One photograph only."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+
+def pairs(changes: list[str] | None) -> dict[str, str]:
+    """From NAME=VALUE."""
+    return dict(change.partition("=")[::2] for change in changes or [])
 
 
 def chosen_models(names: list[str], preprocessing: str | None) -> "list[Model]":

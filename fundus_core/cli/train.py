@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from fundus_core.cli.options import pairs
 from fundus_core.cli.output import print_line
 from fundus_core.errors import FundusError
 
@@ -60,7 +61,7 @@ def train(
         raise FundusError("--recipe and --controls are for the classifiers.")
     if weights and not (recipe == "paper" and what in ARCHITECTURES and weights.is_file()):
         raise FundusError("--weights takes a file, for one architecture with --recipe paper.")
-    numbers = dict(change.partition("=")[::2] for change in changes or [])
+    numbers = pairs(changes)
     precision = "mixed_bfloat16" if bfloat16 else "float32"
     if what == "anatomy":
         from fundus_core.training.anatomy import train_anatomy

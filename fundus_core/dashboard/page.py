@@ -11,7 +11,7 @@ from fundus_core.errors import FundusError
 from fundus_core.figures.words import NOT_A_DIAGNOSIS
 from fundus_core.locations import ROOT
 
-PAGES = {"Explore": "app.py", "Models": "pages/Models.py"}
+PAGES = {"Explore": "app.py", "Analysis": "pages/Analysis.py", "Models": "pages/Models.py"}
 
 
 def start_page(title: str) -> None:

@@ -10,6 +10,8 @@ CUP = "#d9c2ff"
 SMOOTHED = "#2f7de1"
 PAPER = "#b36bd9"
 NEUTRAL = "#8a90a0"
+AGREEMENT = ("#7b3fa0", "#c9a6e0", "#f4f5f8", "#8fbcf0", "#1f56b8")
+SECTOR_COLOURS = ("#2f7de1", "#17b3c9", "#c9a6e0", "#8d6e63", "#7b3fa0", "#e668b3", NEUTRAL)
 FAMILIES = {
     "vgg19": "#b36bd9",
     "resnet50": "#2f7de1",

@@ -132,7 +132,7 @@ class Network:
 
 def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
     """Traced at its first call, for any number of the images in its first argument."""
-    graphs = []
+    graphs: list[Callable[..., Any]] = []
 
     def call(given: Values, *weights: Tensors) -> Any:
         if not graphs:

@@ -34,7 +34,7 @@ def evaluate_classifiers(entries: list[Entry], models: list[Model]) -> Evaluatio
 
 
 def unseen_labelled(entries: list[Entry], models: list[Model]) -> list[Entry]:
-    return _unseen([entry for entry in entries if entry.is_labelled], [m.card for m in models])
+    return unseen([entry for entry in entries if entry.is_labelled], [m.card for m in models])
 
 
 def score_entries(entries: Iterable[Entry], models: list[Model]) -> Iterator[Prediction | None]:
@@ -74,7 +74,7 @@ def saved_evaluations(*, controls: bool) -> list[Evaluation]:
 def evaluate_anatomy(entries: list[Entry]) -> list[Row]:
     """For each dataset, the means over its photographs. A refused one counts as a miss."""
     rows, datasets = [], defaultdict(list)
-    for entry in _unseen(entries, map(read_card, network_files())):
+    for entry in unseen(entries, map(read_card, network_files())):
         datasets[entry.dataset or "other"].append(entry)
     for dataset, members in datasets.items():
         values: dict[str, list[float]] = defaultdict(list)
@@ -108,7 +108,7 @@ def _judge_anatomy(entry: Entry) -> dict[str, float]:
     return values
 
 
-def _unseen(entries: list[Entry], cards: Iterable[dict[str, Any]]) -> list[Entry]:
+def unseen(entries: list[Entry], cards: Iterable[dict[str, Any]]) -> list[Entry]:
     seen = {digest for card in cards for digest in card.get("seen", [])}
 
     def is_new(entry: Entry) -> bool:
@@ -118,4 +118,4 @@ def _unseen(entries: list[Entry], cards: Iterable[dict[str, Any]]) -> list[Entry
 
     if fresh := list(filter(is_new, entries)):
         return fresh
-    raise FundusError("There are no labelled photographs here that the models have not learned.")
+    raise FundusError("There are no usable photographs here that the models have not learned.")

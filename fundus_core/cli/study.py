@@ -1,0 +1,74 @@
+"""`fundus study` and `fundus findings`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fundus_core.cli import options
+from fundus_core.cli.output import print_json, print_line
+
+
+def study(
+    paths: options.Paths,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new study, or one to extend.")],
+    model: options.Models = None,
+    preprocessing: options.Preprocessing = None,
+    method: options.Methods = None,
+    changes: options.Settings = None,
+    eyes: Annotated[
+        int | None, typer.Option(min=1, help="Of each dataset, with the classes balanced.")
+    ] = None,
+    control_eyes: Annotated[
+        int | None, typer.Option(min=0, help="How many of those also get both controls.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Chooses the eyes.")] = 0,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    estimate: Annotated[
+        bool, typer.Option("--estimate", help="Only say how long it takes.")
+    ] = False,
+) -> None:
+    """Score eyes x models x methods, all of each by default. After a kill, the same command goes on."""
+    from fundus_core.cli.photographs import find_entries
+    from fundus_core.saliency.table import select_methods
+    from fundus_core.study.design import Design
+    from fundus_core.study.files import Study
+    from fundus_core.study.running import run_study
+
+    def say(text: str) -> None:
+        print_line(text, err=True)
+
+    models = options.chosen_models(model or ["all"], preprocessing)
+    design = Design(
+        models, select_methods(method or "all"), options.pairs(changes), eyes, control_eyes, seed
+    )
+    entries = find_entries(paths, strict=True)
+    run_study(entries, design, Study(out), say, scheduler=scheduler, only_estimate=estimate)
+    if not estimate:
+        say(f"Done. To see it: fundus app --study {out}")
+
+
+def findings(
+    folder: Annotated[Path, typer.Argument(metavar="STUDY", help="A study's folder.")],
+    method: options.Methods = None,
+    score: Annotated[str, typer.Option(help="paper, smoothed or per-area.")] = "paper",
+    scheme: options.Scheme = "90-40-110",
+    threshold: Annotated[float, typer.Option(help="0.5, 0.6, 0.75 or 0.9.")] = 0.75,
+    as_json: options.AsJson = False,
+) -> None:
+    """Say what a study found. With --json, give every cell of its figures."""
+    from fundus_core.figures.findings import main_findings
+    from fundus_core.saliency.table import select_methods
+    from fundus_core.study.files import Study
+    from fundus_core.study.reading import read_cube
+
+    cube = read_cube(Study(folder), score, scheme, threshold)
+    chosen = method and [each.id for each in select_methods(method)]
+    for finding in main_findings(cube.part(methods=chosen or None)):
+        if as_json:
+            for row in finding.rows():
+                print_json({"figure": finding.title} | row)
+        else:
+            print_line(f"- **{finding.title}.** {finding.sentence} {finding.basis}")

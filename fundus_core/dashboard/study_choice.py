@@ -1,0 +1,132 @@
+"""Which study the Analysis page shows, and which part of it."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import streamlit as st
+
+from fundus_core.analysis.bins import THRESHOLDS
+from fundus_core.analysis.cube import Cube
+from fundus_core.analysis.scores import DEFAULT_THRESHOLD
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
+from fundus_core.dashboard.privacy import is_owner
+from fundus_core.figures.findings import name_of
+from fundus_core.locations import SHIPPED_STUDY
+from fundus_core.study.files import Study
+from fundus_core.study.reading import MEASURES, read_cube
+
+
+@dataclass(frozen=True)
+class View:
+    """It is hashable, so what is computed from it can be cached. An empty filter keeps everything."""
+
+    study: Study
+    files: tuple[Path, ...]
+    measure: str = "paper"
+    scheme: str = DEFAULT_SCHEME
+    threshold: float = DEFAULT_THRESHOLD
+    datasets: tuple[str, ...] = ()
+    diagnosis: str | None = None
+    outcome: str | None = None
+    architectures: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+
+    def cube(self) -> Cube:
+        cube = _whole(self.study, self.files, self.measure, self.scheme, self.threshold)
+        eyes = cube.eyes["dataset"].isin(self.datasets or cube.eyes["dataset"])
+        if self.diagnosis:
+            eyes &= cube.eyes["label"] == self.diagnosis
+        models = cube.models["architecture"].isin(self.architectures or cube.models["architecture"])
+        cube = cube.part(
+            eyes=eyes.to_numpy(), models=models.to_numpy(), methods=self.methods or None
+        )
+        return cube.where_predicted(right=self.outcome == "right") if self.outcome else cube
+
+
+def choose_study() -> Study:
+    typed = ""
+    if is_owner():
+        typed = st.text_input(
+            "Open a study on this computer",
+            placeholder="The folder that fundus study wrote",
+            key="study_path",
+            persist_state="session",
+        )
+    folder = typed.strip().strip("\"'") or os.environ.get("FUNDUS_STUDY") or SHIPPED_STUDY
+    return Study(Path(os.path.expanduser(folder)))
+
+
+def choose_view(study: Study) -> View:
+    view = View(study, tuple(study.files))
+    whole = view.cube()
+    measure = st.radio(
+        "Score",
+        MEASURES,
+        format_func=MEASURES.__getitem__,
+        key="score",
+        bind="query-params",
+        help="The paper's score rewards large regions, and can rest on a few pixels.",
+    )
+    threshold = st.select_slider(
+        "Threshold",
+        THRESHOLDS,
+        DEFAULT_THRESHOLD,
+        "{:.0%}".format,
+        key="above",
+        bind="query-params",
+    )
+    scheme = st.selectbox(
+        "Sectors",
+        SCHEMES,
+        format_func=lambda name: SCHEMES[name].title,
+        key="scheme",
+        bind="query-params",
+    )
+    return replace(
+        view,
+        measure=measure,
+        scheme=scheme,
+        threshold=threshold,
+        methods=_some("Methods", whole.methods),
+        architectures=_some("Architectures", whole.models["architecture"].unique().tolist()),
+        datasets=_some("Datasets", whole.eyes["dataset"].unique().tolist()),
+        diagnosis=_one("Diagnosis", ["normal", "glaucoma"]),
+        outcome=_one("Prediction", ["right", "wrong"]),
+    )
+
+
+def describe(view: View) -> None:
+    whole = View(view.study, view.files).cube()
+    left_out = Counter(eye["reason"] for eye in view.study.about()["left_out"].values())
+    unsure = sum(count for reason, count in left_out.items() if "side is unsure" in reason)
+    st.caption(
+        f"{'The shipped' if view.study.folder == SHIPPED_STUDY else 'This'} study has "
+        f"{whole.maps:,} maps of {len(whole.eyes):,} eyes. Left out: {unsure:,} whose side is unsure, and "
+        f"{left_out.total() - unsure:,} that could not be judged. A figure uses only the eyes that "
+        "have all of its maps, so fewer methods can give more eyes."
+    )
+
+
+@st.cache_resource(max_entries=6, show_spinner="Reading the study")
+def _whole(study: Study, files: tuple[Path, ...], *scoring: str | float) -> Cube:
+    return read_cube(study, *scoring)  # type: ignore[arg-type]
+
+
+def _some(label: str, options: list[str]) -> tuple[str, ...]:
+    chosen = st.multiselect(
+        label,
+        options,
+        format_func=name_of,
+        placeholder="All",
+        key=label.lower(),
+        bind="query-params",
+    )
+    return tuple(chosen)
+
+
+def _one(label: str, options: list[str]) -> str | None:
+    return st.pills(
+        label, options, format_func=str.capitalize, key=label.lower(), bind="query-params"
+    )

@@ -1,0 +1,1 @@
+"""Running a study of eyes, models and methods, and its files."""

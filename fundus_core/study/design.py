@@ -1,0 +1,143 @@
+"""Which eyes a study takes, and what is still to be computed for them."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+from fundus_core.anatomy.finder import network_files
+from fundus_core.datasets.entry import Entry
+from fundus_core.errors import FundusError, Refused, UnreadableFile
+from fundus_core.networks.catalogue import Model, catalogue, file_hash
+from fundus_core.photos.read import file_digest
+from fundus_core.pipeline.eye import Eye, open_case, settle
+from fundus_core.saliency.table import Method, settings_of
+
+Photograph = tuple[str, Entry]
+
+
+@dataclass(frozen=True)
+class Design:
+    """`eyes` of each dataset, of which the first `control_eyes` also get the controls. None is all."""
+
+    models: list[Model]
+    methods: list[Method]
+    settings: Mapping[str, object]
+    eyes: int | None = None
+    control_eyes: int | None = None
+    seed: int = 0
+
+    @property
+    def controls(self) -> list[Model]:
+        wanted = {
+            name
+            for model in self.models
+            for name in (f"{model.name}-shuffled", f"{model.family}-untrained")
+            if self.control_eyes != 0
+        }
+        known = catalogue(controls=True).values()
+        return [model for model in known if model.name in wanted and model not in self.models]
+
+    def provenance(self) -> dict[str, dict[str, Any]]:
+        """All that a row depends on, besides its photograph."""
+        return {
+            "models": {model.name: model.digest for model in (*self.models, *self.controls)},
+            "anatomy": {path.stem: file_hash(path) for path in network_files()},
+            "methods": {
+                method.id: {
+                    "version": method.family.version,
+                    **settings_of(method.family, self.settings),
+                }
+                for method in self.methods
+            },
+        }
+
+
+@dataclass(frozen=True)
+class Task:
+    """An eye's missing maps: for sister models, the methods that they all lack."""
+
+    photograph: str
+    entry: Entry
+    missing: list[tuple[list[Model], list[str]]]
+
+
+def plan_tasks(
+    entries: list[Entry], design: Design, done: set[tuple[str, ...]], left_out: dict[str, Any]
+) -> list[Task]:
+    """Eyes that cannot be scored are entered in `left_out`, and others take their place."""
+    datasets: dict[str, dict[str, Entry]] = defaultdict(dict)
+    for entry in entries:
+        try:
+            datasets[dataset_of(entry)].setdefault(file_digest(entry.path), entry)
+        except UnreadableFile as error:
+            left_out[_short(str(entry.path))] = {"dataset": dataset_of(entry), "reason": str(error)}
+    known, controls, tasks = {key[0] for key in done}, design.controls, []
+
+    def can_be_scored(photograph: Photograph) -> bool:
+        digest, entry = photograph
+        try:
+            if digest not in known:
+                scorable_eye(entry)
+        except (UnreadableFile, Refused) as error:
+            left_out[digest] = {"dataset": dataset_of(entry), "reason": str(error)}
+            return False
+        left_out.pop(digest, None)
+        return True
+
+    taken: set[str] = set()
+    for dataset, members in datasets.items():
+        classes = defaultdict(list)
+        for digest in sorted(
+            members.keys() - taken, key=lambda digest: _short(f"{design.seed} {digest}")
+        ):
+            classes[members[digest].diagnosis or ""].append((digest, members[digest]))
+        taken |= members.keys()
+        in_turn = _in_turn([filter(can_be_scored, classes[name]) for name in sorted(classes)])
+        chosen = tqdm(
+            itertools.islice(in_turn, design.eyes), f"Choosing from {dataset}", leave=False
+        )
+        for place, (digest, entry) in enumerate(chosen):
+            with_controls = design.control_eyes is None or place < design.control_eyes
+            models = [*design.models, *(controls if with_controls else [])]
+            tasks.append(Task(digest, entry, _missing(digest, models, design.methods, done)))
+    if not tasks:
+        raise FundusError("None of these photographs gives an eye whose side is sure.")
+    return [task for task in tasks if task.missing]
+
+
+def scorable_eye(entry: Entry) -> Eye:
+    eye = settle(open_case(entry))
+    if eye.side is None or eye.laterality.question:
+        raise Refused("The eye's side is unsure.")
+    return eye
+
+
+def dataset_of(entry: Entry) -> str:
+    return entry.dataset or "other"
+
+
+def _in_turn(queues: list[Iterator[Photograph]]) -> Iterator[Photograph]:
+    """One of each class in turn, so that a longer study begins with a shorter one."""
+    while queues:
+        if following := next(queue := queues.pop(0), None):
+            yield following
+            queues.append(queue)
+
+
+def _missing(
+    digest: str, models: list[Model], methods: list[Method], done: set[tuple[str, ...]]
+) -> list[tuple[list[Model], list[str]]]:
+    groups = defaultdict(list)
+    for model in models:
+        if lacking := tuple(m.id for m in methods if (digest, model.name, m.id) not in done):
+            groups[model.family, model.size, model.control == "untrained", lacking].append(model)
+    return [(sisters, list(key[-1])) for key, sisters in groups.items()]
+
+
+def _short(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

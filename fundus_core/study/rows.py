@@ -1,0 +1,97 @@
+"""A study's table: one row for each eye, model and method."""
+
+import hashlib
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fundus_core.analysis import bins
+from fundus_core.anatomy.sectors import REGIONS
+from fundus_core.errors import FundusError
+from fundus_core.networks.catalogue import Model, select_models
+from fundus_core.pipeline.explanation import Explanation, explain_many
+from fundus_core.pipeline.eye import Eye
+
+KEY = ["photograph", "model", "method"]
+COUNT = np.dtype("<u4")
+WIDTH = np.dtype("<f4")
+_TEXTS = "dataset image label photograph eye eye_source outlines model architecture control"
+SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in _TEXTS.split()),
+        ("p_glaucoma", pa.float32()),
+        ("explained_class", pa.string()),
+        ("method", pa.string()),
+        ("pixels", pa.int32()),
+        *((region, pa.float32()) for region in REGIONS),
+        ("rim", pa.binary()),
+        ("area", pa.binary()),
+        *(
+            (bins.column_name(counted, kind, threshold), pa.binary())
+            for counted in ("kept", "moved")
+            for kind in bins.KINDS
+            for threshold in bins.THRESHOLDS
+        ),
+    ]
+)
+# A Dask worker has several threads, but one network already fills its cores and much of its memory.
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """What is computed and saved in one go: some methods, on one eye, for sister models."""
+
+    facts: dict[str, str | None]
+    eye: Eye
+    models: list[Model]
+    digests: list[str]
+    methods: list[str]
+    settings: Mapping[str, object]
+
+
+def compute_rows(piece: Piece) -> pa.Table:
+    # Another machine keeps the same models in another place.
+    models = select_models(
+        m.name if m.architecture and not m.path.exists() else m for m in piece.models
+    )
+    if [model.digest for model in models] != piece.digests:
+        raise FundusError("A worker has other weights than this computer. Install the same there.")
+    with _one_at_a_time:
+        explanations = list(explain_many(piece.eye, models, piece.methods, piece.settings))
+    eye, first, rim = piece.eye, explanations[0], piece.eye.rim()
+    assert eye.side
+    bin_of = bins.bin_map(first.outlines, len(first.crop), eye.side)
+    shared = piece.facts | {
+        "eye": eye.side,
+        "eye_source": eye.laterality.source,
+        "outlines": eye.outlines.source,
+        "rim": rim and rim.widths.reshape(bins.WEDGES, -1).mean(axis=1).astype(WIDTH).tobytes(),
+        "area": bins.bin_counts(bin_of).astype(COUNT).tobytes(),
+    }
+    return pa.Table.from_pylist([_row(shared, each, bin_of) for each in explanations], SCHEMA)
+
+
+def _row(shared: Mapping[str, Any], explanation: Explanation, bin_of: np.ndarray) -> dict[str, Any]:
+    """An empty map has 0 pixels, and no scores or counts."""
+    model = explanation.model
+    row = {
+        **shared,
+        "model": model.name,
+        "architecture": model.family,
+        "control": model.control or "",
+        "p_glaucoma": explanation.p_glaucoma,
+        "explained_class": explanation.explained_class,
+        "method": explanation.method.id,
+        "pixels": 0,
+    }
+    if scores := explanation.scores():
+        seed = hashlib.sha256(repr([row[name] for name in KEY]).encode()).digest()
+        counts = bins.count_map(explanation.map, bin_of, np.random.default_rng(list(seed)))
+        row |= scores.paper.regions | {"pixels": scores.paper.pixels}
+        row |= {name: array.astype(COUNT).tobytes() for name, array in counts.items()}
+    return row

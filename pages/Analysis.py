@@ -1,0 +1,33 @@
+"""The Analysis page: a study's agreement, sanity checks and sectors."""
+
+import streamlit as st
+
+from fundus_core.dashboard import study_choice, study_figures
+from fundus_core.dashboard.page import errors_as_messages, start_page
+from fundus_core.dashboard.visitor import Visitor, greet
+from fundus_core.study.files import Study
+
+
+def analysis(visitor: Visitor, study: Study) -> None:
+    with st.sidebar:
+        view = study_choice.choose_view(study)
+    study_choice.describe(view)
+    views = {
+        "Agreement": lambda: study_figures.show_agreement(visitor, view),
+        "Sanity checks": lambda: study_figures.show_checks(visitor, view),
+        "Sectors": lambda: study_figures.show_places(visitor, view),
+        "Thresholds": lambda: study_figures.show_thresholds(view),
+    }
+    tabs = st.tabs(list(views), key="figures", on_change="rerun")
+    for tab, show in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                show()
+
+
+start_page("Analysis")
+visitor = greet()
+with st.sidebar:
+    study = study_choice.choose_study()
+with errors_as_messages():
+    analysis(visitor, study)

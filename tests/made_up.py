@@ -1,0 +1,65 @@
+"""Studies of made-up maps, whose answers are known. Nothing here is a result."""
+
+import itertools
+
+import numpy as np
+import pyarrow as pa
+
+from fundus_core.analysis import bins
+from fundus_core.anatomy.sectors import SCHEMES
+from fundus_core.study.files import FORMAT, Study
+from fundus_core.study.rows import COUNT, SCHEMA, WIDTH
+
+_BINS, _WIDE = 2 * bins.WEDGES + 1, len(bins.regions_of_wide_wedges(SCHEMES["90-45-90"]))
+
+
+def made_up_study(
+    folder, eyes, families=("resnet50", "vgg19"), folds=2, methods=("gradcam", "guided", "grad")
+):
+    """Guided depends on the eye alone. Grad is noise. Any other method follows the eye's thinnest rim
+    on a trained model, and is noise on a control."""
+    study, rng = Study(folder), np.random.default_rng(0)
+    models = [(f"{f}-untrained", f, "untrained") for f in families]
+    for family, fold in itertools.product(families, range(1, folds + 1)):
+        models += [
+            (f"{family}-{fold}", family, ""),
+            (f"{family}-{fold}-shuffled", family, "shuffled"),
+        ]
+
+    def noise():
+        return (1000 * rng.random(_BINS) ** 40).astype(COUNT) + np.eye(_BINS, dtype=COUNT)[0]
+
+    with study.writing():
+        study.describe({"format": FORMAT, "left_out": {}})
+        for eye in range(eyes):
+            wedge = rng.choice([0, 13, 21, 36, 51, 59])  # the middle of each sector
+            rim = np.ones(bins.WEDGES, WIDTH)
+            rim[wedge] = 0
+            own, on_rim, rows = noise(), noise(), []
+            on_rim[wedge] = 10**5
+            for (model, family, control), method in itertools.product(models, methods):
+                kept = {"guided": own, "grad": noise()}.get(method, noise() if control else on_rim)
+                moved = rng.integers(1, 99, (bins.MOVES, _WIDE)).astype(COUNT)
+                counts = {"kept": kept.tobytes(), "moved": moved.tobytes()}
+                rows.append(
+                    {
+                        "dataset": f"set {eye % 3 // 2}",
+                        "image": f"{eye}.jpg",
+                        "label": ("normal", "glaucoma")[eye % 2],
+                        "photograph": str(eye),
+                        "model": model,
+                        "architecture": family,
+                        "control": control,
+                        "method": method,
+                        "explained_class": "glaucoma",
+                        "rim": rim.tobytes(),
+                        "area": np.ones(_BINS, COUNT).tobytes(),
+                    }
+                    | {
+                        n: counts[n.split("_")[0]]
+                        for n in SCHEMA.names
+                        if n.split("_")[0] in counts
+                    }
+                )
+            study.add(pa.Table.from_pylist(rows, SCHEMA))
+    return study
