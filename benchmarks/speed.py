@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -50,31 +49,10 @@ def api(paths):
             warm(lambda f: read_eye(f).crop(224), files),
         )
     eyes = [read_eye(path) for path in paths[:3]]
-    yield "`predict`, five folds", warm(predict, eyes)
+    yield "`predict`, twenty models", warm(predict, eyes)
     for method in ("gradcam", "grad", "guided", "smoothgrad", "intgrad", "occlusion", "scorecam"):
         yield f"`explain`, {method}", warm(lambda eye, m=method: explain(eye, method=m), eyes)
     yield "`explain_many`, all nine", seconds(list, explain_many(eyes[0]))
-
-
-def peer(paths):
-    from tf_keras_vis.gradcam import Gradcam
-    from tf_keras_vis.saliency import Saliency
-
-    from fundus_core.networks.catalogue import select_model
-    from fundus_core.networks.folds import flat_model
-    from fundus_core.runtime import keras
-
-    model = flat_model(select_model("resnet50-1"))
-    model.layers[-1].activation = keras.activations.linear
-    crops = [read_eye(path).crop(224).astype(np.float32) for path in paths[:4]]
-    cam, saliency = Gradcam(model), Saliency(model)
-
-    def margin(logits):
-        return logits[:, 1] - logits[:, 0]
-
-    yield "gradcam", warm(lambda crop: cam(margin, crop, "conv5_block3_out", False), crops)
-    yield "grad", warm(lambda crop: saliency(margin, crop), crops)
-    yield "smoothgrad", warm(lambda crop: saliency(margin, crop, smooth_samples=32), crops[:3])
 
 
 def commands(paths):
@@ -148,7 +126,7 @@ _CLICK_AND_WAIT = """async (control, [selector, text]) => {
 
 if __name__ == "__main__":
     photographs = [entry.path for entry in scan(sys.argv[1]).entries][::7]
-    parts = {"dashboard": dashboard, "command": commands, "API": api, "tf-keras-vis": peer}
+    parts = {"dashboard": dashboard, "command": commands, "API": api}
     for name in sys.argv[2:] or parts:
         for job, took in parts[name](photographs):
             print(f"| {name} | {job} | {took:.2f} |", flush=True)

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from fundus_core.analysis import bins
 from fundus_core.anatomy.sectors import SCHEMES
+from fundus_core.photos.read import file_digest
 from fundus_core.study.files import FORMAT, Study
 from fundus_core.study.rows import COUNT, SCHEMA, WIDTH
 
@@ -14,7 +15,12 @@ _BINS, _WIDE = 2 * bins.WEDGES + 1, len(bins.regions_of_wide_wedges(SCHEMES["90-
 
 
 def made_up_study(
-    folder, eyes, families=("resnet50", "vgg19"), folds=2, methods=("gradcam", "guided", "grad")
+    folder,
+    eyes,
+    families=("resnet50", "vgg19"),
+    folds=2,
+    methods=("gradcam", "guided", "grad"),
+    first=None,
 ):
     """Guided depends on the eye alone. Grad is noise. Any other method follows the eye's thinnest rim
     on a trained model, and is noise on a control."""
@@ -44,9 +50,9 @@ def made_up_study(
                 rows.append(
                     {
                         "dataset": f"set {eye % 3 // 2}",
-                        "image": f"{eye}.jpg",
+                        "image": first.name if first and not eye else f"{eye}.jpg",
                         "label": ("normal", "glaucoma")[eye % 2],
-                        "photograph": str(eye),
+                        "photograph": file_digest(first) if first and not eye else str(eye),
                         "model": model,
                         "architecture": family,
                         "control": control,

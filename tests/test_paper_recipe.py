@@ -88,8 +88,10 @@ def test_a_killed_run_ends_with_the_same_weights(train, tmp_path, monkeypatch):
     assert not list((tmp_path / "killed").glob("unfinished*"))
 
 
-def test_its_folder_serves_as_the_shipped_one_does(train, command, tmp_path, monkeypatch):
+def test_its_folder_serves_as_the_shipped_one_does(train, command, clinic, tmp_path, monkeypatch):
     assert train(tmp_path, "--controls", "--set=twin.learning_rate=1e-3")[0] == 0
+    other = ("train", "resnet50", "--set=classifier.folds=2", "--data", clinic, "--out", tmp_path)
+    assert "other data or settings" in command(*other)[2]
     monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
     twins = json_lines(command("models", "--controls", "--json")[1])
     assert [row["fit"] for row in twins if row["base"].startswith("Keras")] == [1, 1]

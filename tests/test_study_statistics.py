@@ -91,7 +91,7 @@ def test_a_method_that_ignores_the_model_fails_its_check(known, control, by, row
         pytest.approx(1),
     )
     assert (faithful["verdict"], faithful["folds"]) == ("passes", pytest.approx(1))
-    assert finding.sentence.endswith("in every row: Grad-CAM.")
+    assert finding.sentence.endswith("every time: Grad-CAM.")
 
 
 def test_saliency_on_the_thinnest_rim_is_found(known):

@@ -85,7 +85,9 @@ class Cube:
 
     def per_area(self) -> "Cube":
         area = self.area[:, :, None]
-        return replace(self, scores=self.scores / area, moved=self.moved / area)
+        return replace(
+            self, scores=self.scores / area, moved=self.moved / area, area=np.ones_like(self.area)
+        )
 
 
 @dataclass(frozen=True, eq=False)

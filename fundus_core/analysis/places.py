@@ -10,7 +10,9 @@ from fundus_core.anatomy.sectors import REGIONS, SECTORS
 
 def mean_scores(cube: Cube) -> Estimates:
     cube = cube.complete(cube.is_trained)
-    return _by_region(cube, cube.scores, mean_over(cube.moved, axis=0))
+    return _by_region(
+        cube, cube.scores, np.where(np.isnan(cube.scores), np.nan, cube.area[:, :, None])
+    )
 
 
 def first_places(cube: Cube) -> Estimates:

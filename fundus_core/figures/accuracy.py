@@ -1,5 +1,6 @@
 """Charts of how good the models are, and of how they vote on one eye."""
 
+import html
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def roc_curves(evaluation: Evaluation, dataset: str) -> go.Figure:
         return {
             "x": x,
             "y": y,
-            "name": name,
+            "name": html.escape(name),
             "mode": "lines",
             "line": {"color": colour, "width": width},
         }
@@ -59,7 +60,7 @@ def calibration_curves(evaluation: Evaluation, dataset: str) -> go.Figure:
             {
                 "x": score.tolist(),
                 "y": share.tolist(),
-                "name": group_title(group),
+                "name": html.escape(group_title(group)),
                 "text": count.tolist(),
                 "mode": "lines+markers",
                 "line": {"color": translucent(_colour(group), 0.35), "width": 1},

@@ -30,7 +30,8 @@ _CHECK = (
 )
 _DISC_BIAS = (
     "Specialists expect early loss of rim at TI and TS, then T, and nasally last, NI before NS. The "
-    "shipped recipe favours the disc as a whole. Area only is the same maps, moved and turned at random."
+    "shipped recipe favours the disc as a whole. Area only is what maps moved at random would give. "
+    "The intervals do not allow for picking the best of six sectors."
 )
 
 
@@ -152,13 +153,13 @@ def _verdicts(table: pd.DataFrame) -> str:
     by_method = table.groupby("column", sort=False)["verdict"]
     passing = [method for method, verdicts in by_method if (verdicts == "passes").all()]
     doubtful = [
-        f"{name_of(str(method))} ({(verdicts != 'passes').sum()} of {len(verdicts)})"
+        f"{name_of(str(method))} (in {(verdicts != 'passes').sum()} of {len(verdicts)})"
         for method, verdicts in by_method
         if method not in passing
     ]
     return (
-        f"Cannot be told from the control, in that many rows: {_listed(doubtful)}. "
-        f"Clearly different from it in every row: {_listed(map(name_of, passing))}."
+        f"Cannot always be told from the control: {_listed(doubtful)}. "
+        f"Clearly different from it every time: {_listed(map(name_of, passing))}."
     )
 
 

@@ -15,6 +15,7 @@ from fundus_core.figures.findings import name_of
 _REFERENCES = {"area_only": "area only", "other_eye": "other eye", "folds": "sister folds"}
 _MARKS = {"fails": " ✕", "unclear": " ?"}
 _ROOMY = 12
+_EXPECTED = {"TI": "first", "TS": "first", "T": "next", "NI": "late", "N": "late", "NS": "last"}
 
 
 def heatmap(table: pd.DataFrame, top: float = 1) -> go.Figure:
@@ -141,7 +142,11 @@ def _hover(cell: dict[Any, Any]) -> str:
 
 
 def _ticks(keys: Any) -> dict[str, Any]:
-    return {"tickvals": list(range(len(keys))), "ticktext": [_safe(key) for key in keys]}
+    return {"tickvals": list(range(len(keys))), "ticktext": [_tick(key) for key in keys]}
+
+
+def _tick(key: str) -> str:
+    return f"{key}<br>expected {_EXPECTED[key]}" if key in _EXPECTED else _safe(key)
 
 
 def _safe(key: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.networks.architectures import Grid
 from fundus_core.networks.catalogue import Model
-from fundus_core.networks.keras_files import Statement
+from fundus_core.networks.keras_files import Statement, input_size
 from fundus_core.networks.receptive import POOLS, grids
 from fundus_core.runtime import keras, tf
 
@@ -86,7 +86,7 @@ class ImportedNetwork:
     @classmethod
     def of(cls, model: Model) -> "ImportedNetwork":
         assert model.statement
-        size = model.size  # which also refuses a file that is not safe to load
+        size = input_size(model.path, model.statement)  # which refuses an unsafe file
         try:
             with warnings.catch_warnings(action="ignore"):
                 loaded = keras.saving.load_model(model.path, compile=False, safe_mode=True)

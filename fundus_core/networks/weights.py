@@ -25,7 +25,7 @@ def starting_weights(architecture: Architecture) -> LayerWeights:
     return architecture.layers.starting_weights() if architecture.start else {}
 
 
-@functools.cache
+@functools.lru_cache(maxsize=2)
 def base_weights(base: Base) -> LayerWeights:
     card, stored, architecture = read_card(base.path), load_weights(base.path), base.architecture
     if card["kind"] == "untrained":

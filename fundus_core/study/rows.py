@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,9 +55,9 @@ class Piece:
 
 
 def compute_rows(piece: Piece) -> pa.Table:
-    # Another machine keeps the same models in another place.
+    # Another machine may keep the same models in another place. A copy hashes its file afresh.
     models = select_models(
-        m.name if m.architecture and not m.path.exists() else m for m in piece.models
+        m.name if m.architecture and not m.path.exists() else replace(m) for m in piece.models
     )
     if [model.digest for model in models] != piece.digests:
         raise FundusError("A worker has other weights than this computer. Install the same there.")

@@ -19,6 +19,7 @@ from fundus_core.study.files import Study
 from fundus_core.study.rows import Piece, compute_rows
 
 _PIECES_A_WORKER = 2
+_EYES_AT_ONCE = 4
 
 
 def run_study(
@@ -55,16 +56,22 @@ def run_study(
 
 
 def _pieces(tasks: list[Task], design: Design) -> Iterator[Piece]:
-    for task in tasks:
-        entry, eye = task.entry, scorable_eye(task.entry)
-        facts = {
-            "dataset": dataset_of(entry),
-            "image": entry.path.name.encode(errors="replace").decode(),
-            "label": entry.diagnosis,
-            "photograph": task.photograph,
-        }
-        for models, methods in task.missing:
-            yield Piece(facts, eye, models, [m.digest for m in models], methods, design.settings)
+    """A few eyes go through one architecture before the next, since not all models fit in memory."""
+    for start in range(0, len(tasks), _EYES_AT_ONCE):
+        pieces = [p for task in tasks[start : start + _EYES_AT_ONCE] for p in _of_eye(task, design)]
+        yield from sorted(pieces, key=lambda piece: piece.models[0].family)
+
+
+def _of_eye(task: Task, design: Design) -> Iterator[Piece]:
+    entry, eye = task.entry, scorable_eye(task.entry)
+    facts = {
+        "dataset": dataset_of(entry),
+        "image": entry.path.name.encode(errors="replace").decode(),
+        "label": entry.diagnosis,
+        "photograph": task.photograph,
+    }
+    for models, methods in task.missing:
+        yield Piece(facts, eye, models, [m.digest for m in models], methods, design.settings)
 
 
 def _estimate_seconds(tasks: list[Task], design: Design) -> float:

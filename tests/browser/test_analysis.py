@@ -1,0 +1,72 @@
+"""The Analysis page, on made-up studies."""
+
+import pytest
+from dashboard import FUNDUS_APP, serving
+from made_up import made_up_study
+from support import RETINA, write
+
+from fundus_core.figures import findings
+from fundus_core.study.reading import read_cube
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("analysis")
+    write(home / "data/a.jpg", b"")
+    made_up_study(home / "one", eyes=1, first=write(home / "data/b.jpg", RETINA.read_bytes()))
+    return home
+
+
+@pytest.fixture(scope="module")
+def study(home):
+    return made_up_study(home / "study", eyes=24)
+
+
+@pytest.fixture(scope="module")
+def server(home, study):
+    with serving([*FUNDUS_APP, "--data", home / "data", "--study", study.folder]) as running:
+        yield running
+
+
+def downloaded(page, control):
+    with page.expect_download() as download:
+        control.click()
+    return download.value.path().read_text("utf-8-sig")
+
+
+def test_figures_follow_the_filters_and_download(visit, server, study):
+    analysis, cube = visit(server, "Analysis"), read_cube(study)
+    page = analysis.page
+    analysis.says(findings.of_methods(cube).sentence)
+    assert downloaded(page, page.locator(".modebar-btn").first).startswith("<svg")
+    assert downloaded(page, page.get_by_text("Table as CSV")).startswith(
+        "row,column,value,low,high"
+    )
+    analysis.press("Wrong")
+    analysis.says(findings.of_methods(cube.where_predicted(right=False)).basis)
+    analysis.press("All models")
+    analysis.says("Model against model")
+    analysis.press("Sanity checks")
+    analysis.says("Guided Backpropagation (in 2 of 2)")
+    analysis.press("Sectors")
+    analysis.says("Top sector on the thinnest rim")
+    analysis.press("Thresholds")
+    analysis.says("At 90%")
+    analysis.press("Glaucoma")  # no glaucoma eye is called wrongly
+    analysis.says("Too few eyes")
+    analysis.press("Agreement")
+    analysis.says("No eye has all the maps")
+
+
+def test_a_cell_leads_to_its_eyes_and_on_to_explore(visit, server, home):
+    analysis = visit(server, "Analysis")
+    page, path = analysis.page, analysis.page.get_by_role("textbox", name="Open a study")
+    for folder, text in {"data": "holds no study", "one": "Too few eyes"}.items():
+        path.fill(str(home / folder))
+        path.press("Enter")
+        analysis.says(text)
+    page.locator(".scatterlayer .point").nth(3).click(force=True, delay=200)
+    analysis.says("The eyes behind Gradient · Grad-CAM")
+    page.get_by_test_id("stDataFrame").click(position={"x": 15, "y": 50}, delay=100)
+    analysis.press("Open in Explore")
+    analysis.shows("Photograph 2", "Gradient · ")
