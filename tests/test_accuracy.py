@@ -9,6 +9,7 @@ from support import json_lines, write
 from fundus_core import FundusError
 from fundus_core.analysis import accuracy
 from fundus_core.analysis.accuracy import Evaluation, Judge, Judged, accuracy_table
+from fundus_core.locations import ROOT, SHIPPED_MODELS
 
 
 def made_up(seed, eyes=80, copies=1):
@@ -74,3 +75,10 @@ def test_saving_keeps_the_table_and_no_name(command, clinic, tmp_path):
     status, table, _ = command("evaluate", clinic, "--model=resnet50", "--save", file)
     assert (status, command("evaluate", file)[1]) == (0, table)
     assert ".png" not in file.read_text()
+
+
+@pytest.mark.parametrize("name", ["classifiers", "controls"])
+def test_the_manuals_tables_are_the_commands_output(command, name):
+    status, table, _ = command("evaluate", SHIPPED_MODELS / f"{name}.evaluation.json")
+    assert (status, "together" in table) == (0, True)
+    assert table in (ROOT / "docs/accuracy.md").read_text("utf-8")

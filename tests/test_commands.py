@@ -31,7 +31,7 @@ def test_predict_goes_on_after_a_bad_file(command, batch, eye):
     assert empty == {"file": "in/a empty.png", "error": "The file is empty."}
     assert "cut off" in cut["error"]
     assert "No such file" in missing["error"]
-    assert (good["file"], good["eye"], len(good["models"])) == ("in/deep/患者 Müller.JPG", "OS", 5)
+    assert (good["file"], good["eye"], len(good["models"])) == ("in/deep/患者 Müller.JPG", "OS", 20)
     assert good["p_glaucoma"] == pytest.approx(np.mean(list(good["models"].values())))
     measures = [*good["disc_center"], good["disc_diameter"], good["vcdr"]]
     assert measures == pytest.approx(

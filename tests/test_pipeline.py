@@ -58,8 +58,10 @@ def test_every_saved_form_gives_the_same_eye(eye, retina, form):
 
 def test_a_palette_serves_a_crop_but_flattens_a_whole_photographs_disc(eye, retina):
     crop = eye.crop(400)
-    clean, reduced = (predict(read_eye(form(crop))) for form in (encoded, LOSSY["png palette"]))
-    assert reduced.p_glaucoma == pytest.approx(clean.p_glaucoma, abs=0.05)
+    eyes = [read_eye(form(crop)) for form in (encoded, LOSSY["png palette"])]
+    for models, stated_limit in {"resnet50": 0.05, "all": 0.06}.items():
+        clean, reduced = (predict(each, models).p_glaucoma for each in eyes)
+        assert reduced == pytest.approx(clean, abs=stated_limit)
     with pytest.raises(Refused, match="palette"):
         read_eye(LOSSY["png palette"](retina))
 

@@ -18,7 +18,7 @@ _COLUMNS = {
     "sensitivity": ("Sensitivity", "The share of glaucoma eyes that score over 0.5."),
     "specificity": ("Specificity", "The share of normal eyes that do not."),
     "balanced_accuracy": (
-        "Balanced accuracy",
+        "Balanced acc.",
         "The mean of those two: the paper's headline figure.",
     ),
     "auc": ("AUC", "The chance that a glaucoma eye scores above a normal one."),
@@ -63,7 +63,7 @@ def show_accuracy(evaluation: Evaluation, dataset: str, key: str) -> None:
 def show_twins(evaluation: Evaluation) -> None:
     models, dataset = catalogue(controls=True), evaluation.datasets[0]
     rows = [
-        row | {"fit": models[row["model"]].card.get("fit")}
+        row | {"best": False, "fit": models[row["model"]].card.get("fit")}
         for row in _rows(evaluation, dataset)
         if row["model"] in models
     ]
@@ -87,7 +87,7 @@ def show_card() -> None:
         width=340,
     )
     for heading, text in card_lines(models[name]).items():
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, wrap=False):
             st.markdown(f"**{heading}**", width=140)
             st.text(text, width="stretch")
 
@@ -138,7 +138,7 @@ def _show_table(rows: list[Row], more: dict[str, tuple[str, str]] | None = None)
         row_height=_ROW_HEIGHT,
         height="content",
         placeholder="",
-        column_config={"model": st.column_config.Column("Model", pinned=True)}
+        column_config={"model": st.column_config.Column("Model", width=230 if more else 155)}
         | {
             key: st.column_config.Column(title, help=text) for key, (title, text) in columns.items()
         },

@@ -110,17 +110,17 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
                 explanation.map, pixel_angles(disc, size, eye.side), fill(disc, size)
             )
         show_chart(charts.tsnit(rim, profile), "tsnit")
-    with st.container(horizontal=True, gap="medium", key="measures"):
-        st.metric("Vertical cup-to-disc", f"{eye.vcdr:.2f}", width="content")
+    with st.container(horizontal=True, gap="small", key="measures"):
+        st.metric("Vertical C/D", f"{eye.vcdr:.2f}", width="content")
         if rim:
             thinnest = min(rim.sectors, key=lambda sector: rim.sectors[sector])
             st.metric(
                 "Thinnest rim", thinnest, help=REGION_NAMES[thinnest].capitalize(), width="content"
             )
             st.metric(
-                "Rim, widest first",
+                "Rim order",
                 " ".join(rim.order),
-                help=f"This {'follows' if rim.follows_isnt else 'does not follow'} the ISNT order. Only "
+                help=f"Widest first. This {'follows' if rim.follows_isnt else 'does not follow'} the ISNT order. Only "
                 "about 37% of normal eyes do on photographs (Poon et al. 2017), so it is no verdict.",
                 width="content",
             )

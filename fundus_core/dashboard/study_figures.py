@@ -139,21 +139,17 @@ def _show_eyes(visitor: Visitor, view: View, finding: Finding, index: int) -> No
             on_select="rerun",
             selection_mode="single-row",
         )
-        _csv_button(shown.to_dict("records"), "Eyes", key=f"csv-{key}")
         for row in event["selection"]["rows"]:
             whole = estimates.cube.eyes.loc[eyes.index[row]]
             if item := _at_hand(visitor, whole["image"], whole["photograph"]):
-                query = {"eye": item.id} | _choice_of(
-                    [cell["row"], cell["column"]], estimates.cube.methods
-                )
-                st.page_link(
-                    "app.py",
-                    label="Open in Explore",
-                    icon=":material/visibility:",
-                    query_params=query,
-                )
+                if st.button("Open in Explore", icon=":material/visibility:", key=f"open-{key}"):
+                    library.choose(item.id)
+                    keys = [cell["row"], cell["column"]]
+                    st.session_state.update(_choice_of(keys, estimates.cube.methods))
+                    st.switch_page("app.py")
             else:
                 st.caption("That photograph is not in the open folder. Open its folder on Explore.")
+        _csv_button(shown.to_dict("records"), "Eyes", key=f"csv-{key}")
 
 
 def _at_hand(visitor: Visitor, name: str, digest: str) -> Item | None:

@@ -97,7 +97,7 @@ def votes(prediction: Prediction, models: dict[str, Model], chosen: Model) -> go
         height=300,
         shapes=[line | {"line": {"color": NEUTRAL, "dash": "dot"}}],
         xaxis={
-            "range": [-0.04, 1.04],
+            "range": [-0.06, 1.16],
             "tickvals": [0, 0.5, 1],
             "ticktext": ["0<br>normal", "0.5", "1<br>glaucoma"],
             "fixedrange": True,

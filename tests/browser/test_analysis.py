@@ -48,7 +48,7 @@ def test_figures_follow_the_filters_and_download(visit, server, study):
     analysis.says("Model against model")
     analysis.press("Sanity checks")
     analysis.says("Guided Backpropagation (in 2 of 2)")
-    analysis.press("Sectors")
+    page.get_by_role("tab", name="Sectors").click()
     analysis.says("Top sector on the thinnest rim")
     analysis.press("Thresholds")
     analysis.says("At 90%")
