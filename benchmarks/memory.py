@@ -20,9 +20,10 @@ if __name__ == "__main__":
         serving(FUNDUS_APP, FUNDUS_CACHE=cache) as server,
     ):
         explore = Explore(
-            browser, f"{server.url}?method=grad&smoothgrad.samples=8&occlusion.squares=4"
+            browser, f"{server.url}?smoothgrad.samples=8&occlusion.squares=4"
         )
         explore.says("How the models vote")
+        explore.pick("Method", "Gradient (")
         for model in select_models("all"):
             explore.pick("Model", model.title)
             explore.shows(f"Gradient · {model.title}")

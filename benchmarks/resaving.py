@@ -51,5 +51,6 @@ if __name__ == "__main__":
         for group, members in groups.items():
             shifts = np.abs(changes[np.isfinite(changes[:, 0])][:, members].mean(axis=1))
             print(
-                f"{name}, {group}: {(shifts <= 0.05).sum()} of {len(shifts)} within 0.05, worst {shifts.max():.2f}"
+                f"{name}, {group}: {(shifts <= 0.05).sum()} of {len(shifts)} within 0.05, "
+                f"worst {shifts.max():.2f}"
             )

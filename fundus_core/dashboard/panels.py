@@ -120,8 +120,9 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
             st.metric(
                 "Rim order",
                 " ".join(rim.order),
-                help=f"Widest first. This {'follows' if rim.follows_isnt else 'does not follow'} the ISNT order. Only "
-                "about 37% of normal eyes do on photographs (Poon et al. 2017), so it is no verdict.",
+                help=f"Widest first. This {'follows' if rim.follows_isnt else 'does not follow'} "
+                "the ISNT order. Only about 37% of normal eyes do on photographs "
+                "(Poon et al. 2017), so it is no verdict.",
                 width="content",
             )
     widths = (

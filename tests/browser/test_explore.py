@@ -55,7 +55,8 @@ def test_the_page_shows_what_the_api_computes(visit, server, eye):
 
 
 def test_all_twenty_vote_and_the_gallery_finds_a_models_mistakes(visit, server, eye):
-    explore = visit(server, "?model=xception-3")
+    explore = visit(server)
+    explore.pick("Model", "Xception, fold 3")
     explore.shows("Grad-CAM · Xception, fold 3")
     votes = predict(eye)
     explore.says(words.votes_sentence(votes).replace("**", ""))
@@ -73,7 +74,7 @@ def test_the_models_page_shows_measurements_cards_and_a_check_of_ones_own(visit,
     explore = visit(server)
     explore.tiles.nth(1).click()
     explore.shows("Photograph 2")
-    explore.press("Models")
+    explore.page.get_by_role("link", name="Models").click()
     explore.says("On 146 eyes of RIM-ONE DL, 52 of them with glaucoma, the 20 models together")
     expect(explore.page.locator(".st-key-roc-saved .scatterlayer .trace")).to_have_count(25)
     with explore.page.expect_download() as download:
@@ -87,7 +88,7 @@ def test_the_models_page_shows_measurements_cards_and_a_check_of_ones_own(visit,
     explore.press("Check on my camera")
     explore.says("On 2 eyes, 1 of them with glaucoma")
     explore.says("too few eyes")
-    explore.press("Explore")
+    explore.page.get_by_role("link", name="Explore").click()
     explore.shows("Photograph 2")
 
 
