@@ -3,15 +3,17 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fundus_core.dashboard import controls, library, live, panels
+from fundus_core.dashboard import batch, controls, library, live, panels
 from fundus_core.dashboard.controls import Choice
 from fundus_core.dashboard.correction import show_editor
 from fundus_core.dashboard.foresight import look_ahead
 from fundus_core.dashboard.gallery import photograph_picker
 from fundus_core.dashboard.page import errors_as_messages, start_page
+from fundus_core.dashboard.trust import show_reliability
 from fundus_core.dashboard.viewer import show_viewer
 from fundus_core.dashboard.visitor import Item, Visitor, greet
 from fundus_core.figures.words import votes_sentence
+from fundus_core.pipeline.evidence import Evidence
 
 
 def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaGenerator) -> None:
@@ -31,7 +33,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
 
     explanation, scores = None, None
     with summary, errors_as_messages():
-        explanation = live.live_explanation(item, eye, choice)
+        (explanation,) = live.live_maps(item, eye, [choice], f"Computing {choice.method.title}")
         scores = explanation.scores(display.scheme, display.threshold) if explanation else None
         panels.show_summary(explanation, scores)
     with notices:
@@ -49,6 +51,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
             agreement = st.container(key="agreement")
             panels.show_wheel(explanation, scores, display)
 
+    trust = st.container()
     details = st.grid(3, min_column_width=330, gap="medium")
     with details.container():
         if explanation and scores:
@@ -56,11 +59,15 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with details.container():
         panels.show_measures(eye, explanation, display)
     # The map comes first: the votes would take half of the worker's time.
-    if explanation and explanation.progress.step.done == 1 and not correcting:
+    if explanation and explanation.is_final and not correcting:
+        evidence = Evidence(explanation)
         with details.container(), errors_as_messages():
-            if votes := live.live_votes(item, eye):
-                agreement.markdown(votes_sentence(votes))
-                panels.show_votes(votes, choice.model)
+            evidence = live.live_evidence(item, explanation)
+            if evidence.votes:
+                agreement.markdown(votes_sentence(evidence.votes))
+                panels.show_votes(evidence.votes, choice.model)
+        with trust:
+            show_reliability(evidence, display)
         look_ahead(visitor, folder, item, eye, choice)
 
 
@@ -69,9 +76,11 @@ visitor = greet()
 folder = library.open_folder(visitor)
 item = library.chosen_item(visitor, folder)
 choice = None
+with st.container(), errors_as_messages():
+    batch.show_table(visitor, folder, item)
 with errors_as_messages():
     with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
         choice = controls.choose_model_and_method()
     explore(visitor, item, choice, pickers)
 with st.sidebar:
-    photograph_picker(visitor, folder, item, choice.model if choice else None)
+    photograph_picker(visitor, folder, item, choice.model if choice else None, with_table=True)

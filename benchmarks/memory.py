@@ -19,9 +19,7 @@ if __name__ == "__main__":
         chromium() as browser,
         serving(FUNDUS_APP, FUNDUS_CACHE=cache) as server,
     ):
-        explore = Explore(
-            browser, f"{server.url}?smoothgrad.samples=8&occlusion.squares=4"
-        )
+        explore = Explore(browser, f"{server.url}?smoothgrad.samples=8&occlusion.squares=4")
         explore.says("How the models vote")
         explore.pick("Method", "Gradient (")
         for model in select_models("all"):

@@ -6,29 +6,40 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fundus_core.errors import FundusError, Refused, UnreadableFile
     from fundus_core.networks.catalogue import own_model
+    from fundus_core.pipeline.causal import curves, shapley
     from fundus_core.pipeline.explanation import Explanation, explain, explain_many
     from fundus_core.pipeline.eye import Eye, read_eye
     from fundus_core.pipeline.prediction import Prediction, predict
+    from fundus_core.saliency.options import Option
+    from fundus_core.saliency.own import saliency_method
+    from fundus_core.saliency.seam import Step
 
 __all__ = [
     "Explanation",
     "Eye",
     "FundusError",
+    "Option",
     "Prediction",
     "Refused",
+    "Step",
     "UnreadableFile",
+    "curves",
     "explain",
     "explain_many",
     "own_model",
     "predict",
     "read_eye",
+    "saliency_method",
+    "shapley",
 ]
 _HOMES = (
     "errors",
     "networks.catalogue",
+    "saliency.own",
     "pipeline.eye",
     "pipeline.prediction",
     "pipeline.explanation",
+    "pipeline.causal",
 )
 
 

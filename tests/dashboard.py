@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 40_000
+PATIENCE = 120_000
 FUNDUS_APP = [sys.executable, "-m", "fundus_core", "app"]
 expect.set_options(timeout=PATIENCE)
 

@@ -11,20 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from fundus_core.analysis.cube import FEWEST_EYES, Cube, Estimates, interval, mean_over, ratio
+from fundus_core.analysis.ranks import unit_ranks
 
 CLEAR_GAP = 0.1
 Arrange = Callable[[np.ndarray], np.ndarray]
 Cells = dict[tuple[str, str], np.ndarray]
-
-
-def unit_ranks(scores: np.ndarray) -> np.ndarray:
-    """Along the last axis, with ties sharing their rank. All zero for NaN or constant scores."""
-    columns = np.ascontiguousarray(np.moveaxis(scores, -1, 0))
-    ranks = np.zeros(columns.shape, np.int8)
-    for other in columns:
-        ranks += (columns > other).view(np.int8) - (columns < other).view(np.int8)
-    length = np.sqrt(np.square(ranks).sum(axis=0, dtype=np.float32))
-    return np.moveaxis(ranks / np.maximum(length, 1), 0, -1)
 
 
 def between_methods(cube: Cube) -> Estimates:

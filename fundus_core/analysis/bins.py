@@ -3,6 +3,8 @@
 The bins are 72 wedges of the cup, 72 of the rim, each of 5 degrees, and all that is outside.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from fundus_core.analysis.scores import smooth, strongest
@@ -20,6 +22,27 @@ _STARTS = np.arange(WEDGES) * 5
 _WIDE_OF_BIN = np.r_[
     np.tile(np.searchsorted(_WIDE_STARTS, _STARTS, "right") - 1, 2), len(_WIDE_STARTS)
 ]
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """Each turns a map and shifts it, wrapping round, so a pixel is equally likely to land anywhere."""
+
+    turns: np.ndarray
+    shifts: np.ndarray
+    size: int
+
+    @classmethod
+    def drawn(cls, rng: np.random.Generator, count: int, size: int) -> "Moves":
+        turns = np.exp(2j * np.pi * rng.random((count, 1)))
+        return cls(turns, rng.uniform(0, size, (2, count, 1)), size)
+
+    def of(self, y: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The pixels' rows and columns after each move."""
+        turned = (x + 1j * y) * self.turns
+        return tuple(
+            np.floor(self.shifts + np.stack([turned.imag, turned.real])).astype(int) % self.size
+        )
 
 
 def bin_map(outlines: Outlines, size: int, side: Side) -> np.ndarray:
@@ -40,21 +63,12 @@ def column_name(counted: str, kind: str, threshold: float) -> str:
 def count_map(
     saliency: np.ndarray, bins: np.ndarray, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    """By column: the kept pixels in each bin, and in each wide wedge after each random move.
-
-    A move turns the map and shifts it, wrapping round, so a pixel is equally likely to land anywhere.
-    """
-    size = len(saliency)
-    turns, shifts = np.exp(2j * np.pi * rng.random((MOVES, 1))), rng.uniform(0, size, (2, MOVES, 1))
-    counts = {}
+    """By column: the kept pixels in each bin, and in each wide wedge after each random move."""
+    moves, counts = Moves.drawn(rng, MOVES, len(saliency)), {}
     for kind, values in zip(KINDS, (saliency.astype(float), smooth(saliency)), strict=True):
         for threshold in THRESHOLDS:
             y, x = np.nonzero(strongest(values, threshold))
-            turned = (x + 1j * y) * turns
-            moved_y, moved_x = (
-                np.floor(np.add([turned.imag, turned.real], shifts)).astype(int) % size
-            )
-            wide = _WIDE_OF_BIN[bins[moved_y, moved_x]]
+            wide = _WIDE_OF_BIN[bins[moves.of(y, x)]]
             counts[column_name("kept", kind, threshold)] = bin_counts(bins[y, x])
             counts[column_name("moved", kind, threshold)] = np.array(
                 [np.bincount(move, minlength=len(_WIDE_STARTS) + 1) for move in wide]

@@ -10,6 +10,7 @@ from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.errors import FundusError
 
 DEFAULT_THRESHOLD = 0.75
+MEASURES = {"paper": "Paper's score", "smoothed": "Smoothed", "per-area": "Divided by area"}
 CLEAR_LEAD = 0.2
 _BLUR = 1 / 28
 _SIGNIFICANCE = 0.05
@@ -34,6 +35,11 @@ class Scores:
     smoothed: Shares
     chance: dict[str, float]
     leader: str | None
+
+    @property
+    def favoured(self) -> str:
+        """The region whose smoothed score is furthest above chance, clearly or not."""
+        return _furthest_above(self.smoothed.regions, self.chance)
 
 
 def check_threshold(threshold: float) -> None:
@@ -91,9 +97,13 @@ def _shares(indices: np.ndarray) -> Shares:
     return Shares(dict(zip(REGIONS, (counts / len(indices)).tolist(), strict=True)), len(indices))
 
 
+def _furthest_above(scores: dict[str, float], chance: dict[str, float]) -> str:
+    return max(scores, key=lambda region: scores[region] - chance[region])
+
+
 def _leader(scores: dict[str, float], chance: dict[str, float], spots: float) -> str | None:
     """A binomial test on the spots, corrected for picking the best of seven regions."""
-    best = max(scores, key=lambda region: scores[region] - chance[region])
+    best = _furthest_above(scores, chance)
     hits = scores[best] * spots
     by_luck = betainc(hits, spots - hits + 1, chance[best])
     # Among very many spots even a slight excess is significant, but it is not clear.

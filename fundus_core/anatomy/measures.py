@@ -26,6 +26,10 @@ class Rim:
         return "".join(sorted("ISNT", key=lambda quadrant: -round(self.quadrants[quadrant], 6)))
 
     @property
+    def thinnest(self) -> str:
+        return min(self.sectors, key=self.sectors.__getitem__)
+
+    @property
     def follows_isnt(self) -> bool:
         return self.order == "ISNT"
 

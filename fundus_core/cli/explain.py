@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 from fundus_core.cli import options
-from fundus_core.cli.output import print_failure, print_json, print_line, results_csv
+from fundus_core.cli.output import Row, print_failure, print_json, print_line, results_csv
 from fundus_core.errors import FundusError
-
-_INDEX_COLUMNS = "file eye model method p_glaucoma pixels T TS NS N NI TI B figure map"
 
 
 def explain(
@@ -25,13 +23,18 @@ def explain(
     changes: options.Settings = None,
     scheme: options.Scheme = "90-40-110",
     threshold: Annotated[float, typer.Option(help="The share of a map's maximum.")] = 0.75,
+    pdf: Annotated[
+        bool, typer.Option("--pdf", help="Also a one-page report, with votes and reliability.")
+    ] = False,
+    for_print: Annotated[bool, typer.Option("--print", help="Also a figure at 300 dpi.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Write saliency maps and their sector scores: Grad-CAM of resnet50-1, unless told otherwise."""
     from fundus_core.analysis.scores import check_threshold
     from fundus_core.anatomy.sectors import scheme_named
-    from fundus_core.cli.explained import save_explanation
-    from fundus_core.cli.photographs import each_eye, eye_facts
+    from fundus_core.cli.explained import Saver
+    from fundus_core.cli.photographs import each_eye
+    from fundus_core.figures.files import SCORE_COLUMNS
     from fundus_core.networks.catalogue import DEFAULT_MODEL
     from fundus_core.pipeline.explanation import explain_many
     from fundus_core.saliency.table import DEFAULT_METHOD, select_methods, settings_of
@@ -45,18 +48,23 @@ def explain(
     check_threshold(threshold)
     eyes = each_eye(paths, eye=eye, disc=disc, cup=cup, outlines=outlines)
 
-    failed = False
-    with results_csv(out / "index.csv", _INDEX_COLUMNS.split(), append=True) as add_to_index:
+    failed, saver = False, Saver(out, scheme, threshold, for_print, pdf)
+    columns = ["file", *SCORE_COLUMNS, "figure", "map"]
+    with results_csv(out / "index.csv", columns, append=True) as add_to_index:
         for file, found in eyes:
             if isinstance(found, FundusError):
                 failed = True
                 print_failure({"file": file, "error": str(found)}, as_json=as_json)
                 continue
-            for explanation in explain_many(found, models, methods, settings):
-                row = eye_facts(file, found) | save_explanation(explanation, out, scheme, threshold)
+            explanations = explain_many(found, models, methods, settings)
+            at_hand = list(explanations) if pdf else []
+            for explanation in at_hand or explanations:
+                row: Row = {"file": file, **saver.save(explanation, at_hand)}
                 add_to_index(row | (row["sectors"] or {}))
                 if as_json:
                     print_json(row)
                 else:
-                    print_line(f"{file}, {row['model']}: {row['summary']} -> {row['figure']}")
+                    print_line(
+                        f"{file}, {row['model']}: {row['summary']} -> {row['pdf' if pdf else 'figure']}"
+                    )
     raise typer.Exit(int(failed))

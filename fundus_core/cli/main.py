@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import os
 import sys
 
 import typer
@@ -31,6 +32,10 @@ for command in (
 
 def main() -> None:
     try:
+        if os.environ.get("FUNDUS_METHODS"):
+            from fundus_core.saliency.own import load_own_methods
+
+            load_own_methods()
         commands(prog_name="fundus")
     except FundusError as error:
         typer.echo(f"Error: {error}", err=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from fundus_core.cli.output import Row, print_line
+from fundus_core.cli.output import print_line
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
 from fundus_core.errors import FundusError
@@ -48,16 +48,3 @@ def _named_eyes(
         if isinstance(eye, Eye) and eye.laterality.question:
             print_line(f"{file}: {eye.laterality.question} Say which with --eye.", err=True)
         yield file, eye
-
-
-def eye_facts(file: str, eye: Eye) -> Row:
-    return {
-        "file": file,
-        "eye": eye.side,
-        "eye_source": eye.laterality.source,
-        "eye_question": eye.laterality.question,
-        "outlines": eye.outlines.source,
-        "disc_center": eye.outlines.center.round(1).tolist(),
-        "disc_diameter": round(eye.outlines.diameter, 1),
-        "vcdr": None if eye.vcdr is None else round(eye.vcdr, 3),
-    }

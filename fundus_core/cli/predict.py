@@ -13,8 +13,6 @@ from fundus_core.errors import FundusError
 if TYPE_CHECKING:
     from fundus_core.pipeline.eye import Eye
 
-_COLUMNS = "file p_glaucoma eye eye_source outlines disc_x disc_y disc_diameter vcdr rim_order"
-
 
 def predict(
     paths: options.Paths,
@@ -29,14 +27,15 @@ def predict(
 ) -> None:
     """Score photographs for glaucoma, with every model unless some are named."""
     from fundus_core.cli.photographs import each_eye
+    from fundus_core.pipeline.facts import flattened, prediction_facts, table_columns
     from fundus_core.pipeline.prediction import predict_each, predicted_class
 
     if as_json and csv:
         raise FundusError("Choose --json or --csv, not both.")
     models = options.chosen_models(model or ["all"], preprocessing)
     eyes = each_eye(paths, eye=eye, disc=disc, cup=cup, outlines=outlines)
-    columns, failed = [*_COLUMNS.split(), *(chosen.name for chosen in models), "error"], False
-    with results_csv(csv, columns) if csv else nullcontext() as write:
+    failed = False
+    with results_csv(csv, table_columns(models)) if csv else nullcontext() as write:
         for facts, result in predict_each((_described(*pair) for pair in eyes), models):
             if result is None:
                 failed = True
@@ -44,10 +43,9 @@ def predict(
                 if write:
                     write(facts)
                 continue
-            facts |= {"p_glaucoma": result.p_glaucoma, "models": result.models}
+            facts |= prediction_facts(result)
             if write:
-                disc_x, disc_y = facts["disc_center"]
-                write(facts | result.models | {"disc_x": disc_x, "disc_y": disc_y})
+                write(flattened(facts))
             elif as_json:
                 print_json(facts)
             else:
@@ -62,10 +60,8 @@ def predict(
 
 
 def _described(file: str, eye: "Eye | FundusError") -> "tuple[Row, Eye | None]":
-    from fundus_core.cli.photographs import eye_facts
+    from fundus_core.pipeline.facts import eye_facts, rim_facts
 
     if isinstance(eye, FundusError):
         return {"file": file, "error": str(eye)}, None
-    rim = eye.rim()
-    widths = rim and {name: round(width, 4) for name, width in rim.sectors.items()}
-    return eye_facts(file, eye) | {"rim": widths, "rim_order": rim and rim.order}, eye
+    return {"file": file} | eye_facts(eye) | rim_facts(eye), eye

@@ -7,10 +7,10 @@ from fundus_core.analysis.accuracy import Evaluation, Row, accuracy_table
 from fundus_core.dashboard.components import show_chart
 from fundus_core.dashboard.folder_scores import folder_scores
 from fundus_core.dashboard.library import Folder
+from fundus_core.dashboard.saving import csv_button
 from fundus_core.errors import FundusError
 from fundus_core.figures import accuracy, words
 from fundus_core.figures.cards import card_lines
-from fundus_core.figures.tables import csv_bytes
 from fundus_core.networks.catalogue import DEFAULT_MODEL, catalogue
 from fundus_core.pipeline.evaluation import evaluation_of, unseen_labelled
 
@@ -50,9 +50,7 @@ def show_accuracy(evaluation: Evaluation, dataset: str, key: str) -> None:
             "★ marks the fold with the best balanced accuracy on this very set, so its figures "
             "flatter it. Together averages the models' scores."
         )
-        st.download_button(
-            "Table as CSV", csv_bytes(rows), "accuracy.csv", key=f"csv-{key}", on_click="ignore"
-        )
+        csv_button(rows, "Accuracy", key=f"csv-{key}")
     with curves:
         st.markdown("**ROC curves.** Thin lines are folds, and thick ones their mean score.")
         show_chart(accuracy.roc_curves(evaluation, dataset), f"roc-{key}")

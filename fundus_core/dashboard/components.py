@@ -22,8 +22,21 @@ def mount(name: str, data: Any, on_action: Callable[[Any], None] | None = None) 
     _component(name)(key=name, data=data, on_action_change=deliver)
 
 
-def show_chart(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=key, height=figure.layout.height, config={"displayModeBar": False})
+def show_chart(figure: go.Figure, key: str, saved_as: str | None = None) -> None:
+    """With a name to save it as, its camera button gives a PNG at print resolution."""
+    config = (
+        camera_config(saved_as, format="png", scale=4) if saved_as else {"displayModeBar": False}
+    )
+    st.plotly_chart(figure, key=key, height=figure.layout.height, config=config)
+
+
+def camera_config(name: str, **picture: Any) -> dict[str, Any]:
+    return {
+        "displaylogo": False,
+        "displayModeBar": True,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"filename": name, **picture},
+    }
 
 
 def data_uri(pixels: np.ndarray) -> str:
@@ -42,7 +55,8 @@ def points(line: np.ndarray | None) -> list[Any] | None:
 @functools.cache
 def _component(name: str) -> Callable[..., Any]:
     web = resources.files("fundus_core.dashboard") / "web"
-    script = "\n".join((web / f"{part}.js").read_text("utf-8") for part in ("dom", name))
+    parts = ("dom", "overlay", name) if name in ("viewer", "sheet") else ("dom", name)
+    script = "\n".join((web / f"{part}.js").read_text("utf-8") for part in parts)
     style = (web / "components.css").read_text("utf-8")
     return st.components.v2.component(
         f"fundus_{name}", html='<div class="root"></div>', css=style, js=script

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from fundus_core.analysis.scores import DEFAULT_THRESHOLD
+from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import SCHEMES
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.errors import FundusError
@@ -13,9 +13,10 @@ from fundus_core.networks.catalogue import DEFAULT_MODEL, Model, catalogue
 from fundus_core.photos.photograph import SIDE_NAMES
 from fundus_core.pipeline.eye import Eye
 from fundus_core.saliency.options import Option, Value
-from fundus_core.saliency.table import KINDS, METHODS, Method, Settings
+from fundus_core.saliency.table import KINDS, METHODS, Family, Method, Settings
 
 LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
+_KEPT: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ def choose_model_and_method() -> Choice:
         METHODS,
         format_func=_method_label,
         key="method",
-        persist_state="session",
-        bind="query-params",
+        **_KEPT,
         help="\n\n".join(KINDS.values()),
         width=290,
     )
@@ -53,8 +53,7 @@ def choose_model_and_method() -> Choice:
         list(models).index(DEFAULT_MODEL) if DEFAULT_MODEL in models else 0,
         format_func=lambda name: models[name].title,
         key="model",
-        bind="query-params",
-        persist_state="session",
+        **_KEPT,
         help="The folds are one kind of network, each trained on a different part of the data.",
         width=195,
     )
@@ -94,11 +93,9 @@ def choose_display() -> Display:
             selection_mode="multi",
             default=LAYERS[:-1],
             key="show",
-            bind="query-params",
+            **_KEPT,
         )
-        opacity = st.slider(
-            "Opacity", 0, 100, 70, 5, "%d%%", "opacity", width=120, bind="query-params"
-        )
+        opacity = st.slider("Opacity", 0, 100, 70, 5, "%d%%", "opacity", width=120, **_KEPT)
         threshold = st.slider(
             "Threshold",
             5,
@@ -109,18 +106,40 @@ def choose_display() -> Display:
             "threshold",
             "The strongest pixels are those above this share of the map's maximum. The paper uses 75%.",
             width=120,
-            bind="query-params",
+            **_KEPT,
         )
         scheme = st.selectbox(
             "Sectors",
             SCHEMES,
             format_func=lambda name: SCHEMES[name].title,
             key="scheme",
-            bind="query-params",
+            **_KEPT,
             help="The sectors' angles: temporal / each of the four narrow ones / nasal.",
             width=175,
         )
     return Display(list(layers), opacity / 100, threshold / 100, scheme)
+
+
+def choose_measure() -> str:
+    return st.radio(
+        "Rho is taken over",
+        MEASURES,
+        list(MEASURES).index("smoothed"),
+        MEASURES.__getitem__,
+        "ranked",
+        "The paper's score rewards large regions, and can rest on a few pixels.",
+        horizontal=True,
+        **_KEPT,
+    )
+
+
+def settings_in_use(family: Family) -> Settings:
+    """As the visitor left them when that method was last chosen."""
+    held = st.session_state
+    return {
+        option.name: option.parse(held.get(setting_key(family.name, option.name), option.default))
+        for option in family.options
+    }
 
 
 def setting_key(family: str, option: str) -> str:
@@ -133,7 +152,7 @@ def _method_label(method_id: str) -> str:
 
 
 def _setting(key: str, option: Option) -> Value:
-    shared: dict[str, Any] = {"key": key, "bind": "query-params", "persist_state": "session"}
+    shared: dict[str, Any] = {"key": key, **_KEPT}
     if option.limits and not option.words:
         kind: Any = type(option.default)
         low, high = (kind(limit) for limit in option.limits)

@@ -7,16 +7,16 @@ from contextlib import suppress
 import streamlit as st
 
 from fundus_core.dashboard.controls import Choice
-from fundus_core.dashboard.library import Folder
+from fundus_core.dashboard.library import Folder, shelf_of
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.engine.engine import shared_engine
 from fundus_core.engine.jobs import Job, Result, anatomy_job, maps_job
 from fundus_core.errors import FundusError
 from fundus_core.networks.catalogue import Model, catalogue
 from fundus_core.pipeline.eye import Eye, open_case
-from fundus_core.saliency.table import DEFAULT_METHOD, METHODS, Family
+from fundus_core.saliency.table import METHODS, QUICK_METHODS, Family
 
-_QUICK = [METHODS[name].family for name in (DEFAULT_METHOD, "grad", "guided")]
+_QUICK = [METHODS[name].family for name in QUICK_METHODS]
 
 
 class _Superseded(Exception):
@@ -24,14 +24,14 @@ class _Superseded(Exception):
 
 
 def look_ahead(visitor: Visitor, folder: Folder, item: Item, eye: Eye, choice: Choice) -> None:
-    """The next photograph, then this one's other quick methods, then its sister folds."""
+    """The next photograph, then this one's sister folds."""
     situation = (item, eye.frame(choice.model.size), choice.model, choice.method)
     earlier, superseded = st.session_state.get("foresight", (None, threading.Event()))
     if earlier == situation:
         return
     superseded.set()
     st.session_state["foresight"] = (situation, superseded := threading.Event())
-    items = list((visitor.uploads if item.is_upload else folder.items).values())
+    items = shelf_of(visitor, folder, item)
     following = items[items.index(item) + 1 :][:1] if item in items else []
     work = (following, item, eye, choice, superseded.is_set)
     threading.Thread(target=_prepare, args=work, name="foresight", daemon=True).start()
@@ -62,7 +62,5 @@ def _prepare(
                     compute_map(other, found, choice.model, family)
         sisters = [m for m in catalogue().values() if m.family == choice.model.family]
         with suppress(FundusError):
-            for quick in _QUICK:
-                compute_map(item, eye, choice.model, quick)
             for sister in sisters if family in _QUICK else []:
                 compute_map(item, eye, sister, family)

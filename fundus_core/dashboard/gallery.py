@@ -24,9 +24,12 @@ _MOST_PROBLEMS = 20
 
 
 def photograph_picker(
-    visitor: Visitor, folder: Folder, chosen: Item | None, model: Model | None
+    visitor: Visitor, folder: Folder, chosen: Item | None, model: Model | None, *, with_table: bool
 ) -> None:
     upload_box(visitor)
+    if with_table and (count := len(library.shelf_of(visitor, folder, chosen))) > 1:
+        kind = "uploads" if chosen and chosen.is_upload else "photographs"
+        st.toggle(f"Table of all {count:,} {kind}", key="table")
     shelf = "Uploads" if visitor.uploads else "Folder"
     if visitor.uploads and folder.items:
         st.session_state.setdefault("shelf", "Uploads" if chosen and chosen.is_upload else "Folder")

@@ -76,6 +76,11 @@ def chosen_item(visitor: Visitor, folder: Folder) -> Item | None:
     )
 
 
+def shelf_of(visitor: Visitor, folder: Folder, item: Item | None) -> list[Item]:
+    """All the uploads, or all of the folder: whichever it is among."""
+    return list((visitor.uploads if item and item.is_upload else folder.items).values())
+
+
 def thumbnail(item: Item) -> str | None:
     if item.is_upload:
         return item.thumbnail

@@ -1,14 +1,21 @@
-"""The chosen eye, its explanation and its votes, as far as the worker has got."""
+"""The chosen eye, its maps and the evidence on them, as far as the worker has got."""
 
-from fundus_core.dashboard.controls import Choice
+import functools
+import hashlib
+from typing import Any
+
+from fundus_core.dashboard.controls import Choice, settings_in_use
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.dashboard.waiting import ask, ask_all
-from fundus_core.engine.jobs import anatomy_job, maps_job, votes_job
+from fundus_core.engine.engine import shared_engine
+from fundus_core.engine.jobs import Job, anatomy_job, maps_job, votes_job
 from fundus_core.errors import FundusError
-from fundus_core.networks.catalogue import Model, catalogue
-from fundus_core.pipeline.explanation import Explanation
+from fundus_core.networks.catalogue import Model
+from fundus_core.pipeline.evidence import Evidence, voters
+from fundus_core.pipeline.explanation import Explanation, Progress
 from fundus_core.pipeline.eye import Case, Eye, open_case
-from fundus_core.pipeline.prediction import Prediction
+from fundus_core.saliency.table import METHODS, QUICK_METHODS, other_seed
+from fundus_core.study.verdicts import compute_verdicts, studies_at_hand
 
 
 def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
@@ -24,7 +31,7 @@ def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
     eye = case.stated_eye()
     if eye is None:
         job = anatomy_job(case, may_be_stored=not item.is_upload)
-        examined = ask(job, "Finding the optic disc").result
+        examined = ask([job], "Finding the optic disc")[0].result
         if examined is None:
             return None
         eye = case.eye(*examined)
@@ -33,29 +40,66 @@ def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
     return eye.with_side(visitor.sides[item.id]) if item.id in visitor.sides else eye
 
 
-def live_explanation(item: Item, eye: Eye, choice: Choice) -> Explanation | None:
-    """The map so far. None until its first picture."""
-    model, method, settings = choice.model, choice.method, choice.settings
-    crop = eye.crop(model.size)
-    job = maps_job(crop, model, method.family, settings, may_be_stored=not item.is_upload)
-    progress = ask(job, doing_with([model], f"Computing {method.title}")).result
-    return Explanation(eye, model, method, settings, crop, progress) if progress else None
+def live_maps(item: Item, eye: Eye, choices: list[Choice], doing: str) -> list[Explanation | None]:
+    """The maps so far, each None until its first picture. Quick methods are computed first."""
+    maps = _Maps(item, eye)
+    jobs = [maps.job(choice) for choice in choices]
+    in_turn = sorted(
+        zip(choices, jobs, strict=True), key=lambda x: x[0].method.id not in QUICK_METHODS
+    )
+    distinct = {job.key: job for _, job in in_turn}
+    states = ask(list(distinct.values()), doing_with([choice.model for choice in choices], doing))
+    results = {key: state.result for key, state in zip(distinct, states, strict=True)}
+    return [maps.explanation(x, results[job.key]) for x, job in zip(choices, jobs, strict=True)]
 
 
-def live_votes(item: Item, eye: Eye) -> Prediction | None:
-    """Of the models trained here. A Keras file of the user's own does not vote."""
-    models = [model for model in catalogue().values() if model.architecture]
-    job = votes_job(eye, models, may_be_stored=not item.is_upload)
-    doing = doing_with(models, f"Asking all {len(models)} models")
-    (state,) = ask_all([job], doing, "votes", early=False)
-    return state.result if state.finished else None
+def live_evidence(item: Item, explanation: Explanation) -> Evidence:
+    """It asks for the votes, the quick methods and another seed, and takes what else is at hand."""
+    model, method, eye = explanation.model, explanation.method, explanation.eye
+    maps, models, engine = _Maps(item, eye), voters(), shared_engine()
+    apart = (other for other in METHODS.values() if other.family != method.family)
+    others = [Choice(model, other, settings_in_use(other.family)) for other in apart]
+    study = hashlib.sha256(repr((studies_at_hand(), model.digest, method.id)).encode()).hexdigest()
+    jobs: list[Job[Any]] = [
+        votes_job(eye, models, may_be_stored=not item.is_upload),
+        Job(study, compute_verdicts, (model, method.id)),
+        *(maps.job(choice) for choice in others if choice.method.id in QUICK_METHODS),
+    ]
+    doing = doing_with(models, f"Asking all {len(models)} models, and other methods")
+    votes, checks, *_ = states = ask_all(jobs, doing, "evidence", early=False)
+    if not all(state.finished for state in states):
+        return Evidence(explanation, votes.result if votes.finished else None)
+    reseeded = None
+    if settings := other_seed(method.family, explanation.settings):
+        again = Choice(model, method, settings)
+        (state,) = ask_all([maps.job(again)], "Trying another seed", "evidence", early=False)
+        reseeded = maps.explanation(again, state.result) if state.finished else None
+    at_hand = (maps.explanation(choice, engine.at_hand(maps.job(choice))) for choice in others)
+    return Evidence(explanation, votes.result, list(filter(None, at_hand)), reseeded, checks.result)
+
+
+class _Maps:
+    def __init__(self, item: Item, eye: Eye) -> None:
+        self.eye, self.crop, self.may_be_stored = eye, functools.cache(eye.crop), not item.is_upload
+
+    def job(self, choice: Choice) -> Job[Progress]:
+        crop, family = self.crop(choice.model.size), choice.method.family
+        return maps_job(
+            crop, choice.model, family, choice.settings, may_be_stored=self.may_be_stored
+        )
+
+    def explanation(self, choice: Choice, progress: Progress | None) -> Explanation | None:
+        model, crop = choice.model, self.crop(choice.model.size)
+        if progress is None:
+            return None
+        return Explanation(self.eye, model, choice.method, choice.settings, crop, progress)
 
 
 def doing_with(models: list[Model], doing: str) -> str:
     """What a progress bar says, which is of the download if one must come first."""
-    missing = (m for m in models if m.architecture and m.download and not m.download.on_disk())
-    if (model := next(missing, None)) and model.architecture:
-        return f"Downloading the weights of {model.architecture.title}, this once"
+    for weights, architecture in {m.download: m.architecture for m in models}.items():
+        if weights and architecture and not weights.on_disk():
+            return f"Downloading the weights of {architecture.title}, this once"
     return doing
 
 

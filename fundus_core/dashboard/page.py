@@ -10,12 +10,14 @@ from fundus_core.engine.engine import shared_engine
 from fundus_core.errors import FundusError
 from fundus_core.figures.words import NOT_A_DIAGNOSIS
 from fundus_core.locations import ROOT
+from fundus_core.saliency.own import load_own_methods
 
-PAGES = {"Explore": "app.py", "Analysis": "pages/Analysis.py", "Models": "pages/Models.py"}
+PAGES = {"Explore": "app.py"} | {x: f"pages/{x}.py" for x in ("Compare", "Analysis", "Models")}
 
 
 def start_page(title: str) -> None:
     keep_server_private()
+    load_own_methods()
     shared_engine()
     st.set_page_config(f"{title} · Fundus saliency", str(ROOT / "assets" / "icon.svg"), "wide")
     # Not st.html, whose code arrives later than the first picture.

@@ -8,22 +8,18 @@ from fundus_core.anatomy.sectors import REGION_NAMES, SCHEMES, pixel_angles
 from fundus_core.dashboard.components import show_chart
 from fundus_core.dashboard.controls import Display, setting_key
 from fundus_core.figures import accuracy, charts, words
+from fundus_core.figures.wheel import wheel
 from fundus_core.networks.catalogue import Model, catalogue
 from fundus_core.pipeline.explanation import Explanation
 from fundus_core.pipeline.eye import Eye
 from fundus_core.pipeline.prediction import Prediction
 
 _REFINED_STEPS = 256
-_LIMITS = (
-    "The score runs from 0 to 1, and over 0.5 the model says glaucoma. It is not a patient's risk. "
-    "The models learned from a few hundred research photographs, and do worse on other cameras, "
-    "on tilted or hypoplastic discs, in high myopia and with other eye disease."
-)
 
 
 def show_summary(explanation: Explanation | None, scores: Scores | None) -> None:
     """A sentence waits for the finished map, since an early one may point elsewhere."""
-    if explanation and explanation.progress.step.done == 1:
+    if explanation and explanation.is_final:
         st.markdown(words.summary(explanation, scores))
 
 
@@ -39,12 +35,15 @@ def show_prediction(explanation: Explanation) -> None:
     with st.container(horizontal=True, gap="medium", key="prediction"):
         st.metric("The model says", explanation.explained_class.capitalize(), width="content")
         st.metric(
-            "Model score", words.score_text(explanation.p_glaucoma), help=_LIMITS, width="content"
+            "Model score",
+            words.score_text(explanation.p_glaucoma),
+            help=words.LIMITS,
+            width="content",
         )
 
 
 def show_votes(prediction: Prediction, chosen: Model) -> None:
-    st.subheader("How the models vote", anchor=False, help=_LIMITS)
+    st.subheader("How the models vote", anchor=False, help=words.LIMITS)
     show_chart(accuracy.votes(prediction, catalogue(), chosen), "votes")
     st.caption(
         "Each dot is a model's score, and the diamond is the chosen one's. The models learned from "
@@ -60,7 +59,7 @@ def show_wheel(explanation: Explanation, scores: Scores | None, display: Display
             else "Sectors need the eye's side."
         )
         return
-    show_chart(charts.wheel(scores, explanation.eye.side, SCHEMES[display.scheme]), "wheel")
+    show_chart(wheel([scores], explanation.eye.side, SCHEMES[display.scheme]), "wheel")
     st.caption(f"Where {_which_map(explanation)} is strongest", text_alignment="center")
 
 
@@ -69,7 +68,7 @@ def show_accuracy(explanation: Explanation) -> None:
         st.session_state[setting_key(explanation.method.family.name, option)] = value
 
     note = words.settings_note(explanation)
-    if not note or explanation.progress.step.done < 1:
+    if not note or not explanation.is_final:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(note, width="content")
@@ -113,9 +112,11 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
     with st.container(horizontal=True, gap="small", key="measures"):
         st.metric("Vertical C/D", f"{eye.vcdr:.2f}", width="content")
         if rim:
-            thinnest = min(rim.sectors, key=lambda sector: rim.sectors[sector])
             st.metric(
-                "Thinnest rim", thinnest, help=REGION_NAMES[thinnest].capitalize(), width="content"
+                "Thinnest rim",
+                rim.thinnest,
+                help=REGION_NAMES[rim.thinnest].capitalize(),
+                width="content",
             )
             st.metric(
                 "Rim order",
@@ -133,5 +134,5 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
 
 
 def _which_map(explanation: Explanation) -> str:
-    rough = explanation.progress.step.done < 1 or words.is_estimate(explanation)
+    rough = not explanation.is_final or words.is_estimate(explanation)
     return f"the {'estimated ' * rough}{explanation.method.title} map"

@@ -9,13 +9,13 @@ import streamlit as st
 
 from fundus_core.analysis.bins import THRESHOLDS
 from fundus_core.analysis.cube import Cube
-from fundus_core.analysis.scores import DEFAULT_THRESHOLD
+from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
 from fundus_core.dashboard.privacy import is_owner
 from fundus_core.figures.findings import name_of
 from fundus_core.locations import SHIPPED_STUDY
 from fundus_core.study.files import Study
-from fundus_core.study.reading import MEASURES, read_cube
+from fundus_core.study.reading import read_cube
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,14 @@ import streamlit as st
 
 from fundus_core.analysis.bins import THRESHOLDS
 from fundus_core.dashboard import library
+from fundus_core.dashboard.components import camera_config
 from fundus_core.dashboard.privacy import is_owner
+from fundus_core.dashboard.saving import csv_button
 from fundus_core.dashboard.study_choice import View
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.errors import UnreadableFile
 from fundus_core.figures import findings, study
 from fundus_core.figures.findings import Finding, name_of
-from fundus_core.figures.tables import csv_bytes
 from fundus_core.locations import SHIPPED_STUDY
 from fundus_core.networks.catalogue import catalogue
 from fundus_core.photos.read import file_digest
@@ -78,11 +79,15 @@ def show_thresholds(view: View) -> None:
         "\n".join(f"At {threshold:.0%}: {finding.sentence}" for threshold, finding in each.items())
     )
     table = pd.concat(finding.estimates.table.assign(threshold=t) for t, finding in each.items())
-    st.plotly_chart(study.against_threshold(table), config=_config("Thresholds"), height="content")
+    st.plotly_chart(
+        study.against_threshold(table),
+        config=camera_config("Thresholds", format="svg"),
+        height="content",
+    )
     st.caption(
         f"{each[view.threshold].basis} Bars are 95% intervals. {each[view.threshold].caveats}"
     )
-    _csv_button(
+    csv_button(
         [row | {"threshold": t} for t, finding in each.items() for row in finding.rows()],
         "Thresholds",
     )
@@ -106,14 +111,14 @@ def _show(
         key=f"figure-{finding.title}-{len(table)}",
         on_select="rerun",
         selection_mode="points",
-        config=_config(finding.title),
+        config=camera_config(finding.title, format="svg"),
         height="content",
     )
     st.caption(
         f"{key} {finding.basis} Hover for a cell's 95% interval over eyes, and click for its eyes. "
         f"The camera saves an SVG.\n\n{finding.caveats}"
     )
-    _csv_button(finding.rows(), finding.title)
+    csv_button(finding.rows(), finding.title)
     for point in event["selection"]["points"][:1]:
         _show_eyes(visitor, view, finding, point["point_index"])
 
@@ -149,7 +154,7 @@ def _show_eyes(visitor: Visitor, view: View, finding: Finding, index: int) -> No
                     st.switch_page("app.py")
             else:
                 st.caption("That photograph is not in the open folder. Open its folder on Explore.")
-        _csv_button(shown.to_dict("records"), "Eyes", key=f"csv-{key}")
+        csv_button(shown.to_dict("records"), "Eyes", key=f"csv-{key}")
 
 
 def _at_hand(visitor: Visitor, name: str, digest: str) -> Item | None:
@@ -191,23 +196,4 @@ def _same_class() -> bool:
         key="same",
         bind="query-params",
         help="Each model explains its own prediction, so two maps can be about opposite answers.",
-    )
-
-
-def _config(title: str) -> dict[str, Any]:
-    return {
-        "displaylogo": False,
-        "displayModeBar": True,
-        "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"format": "svg", "filename": title},
-    }
-
-
-def _csv_button(rows: list[Any], title: str, key: str | None = None) -> None:
-    st.download_button(
-        "Table as CSV",
-        lambda: csv_bytes(rows),
-        f"{title}.csv",
-        key=key or f"csv-{title}",
-        on_click="ignore",
     )

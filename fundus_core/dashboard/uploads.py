@@ -65,6 +65,8 @@ def _take(visitor: Visitor) -> None:
     if items:
         choose(next((item for item in items if not item.problem), items[0]).id)
         st.session_state["shelf"] = "Uploads"
+    if len(items) > 1:
+        st.session_state["table"] = True
 
 
 def _checked(item: Item) -> Item:

@@ -1,4 +1,4 @@
-"""The clean photograph beside the overlay."""
+"""The clean photograph beside the overlay, and the parts of it that a sheet of maps shares."""
 
 from typing import Any
 
@@ -24,21 +24,27 @@ def show_viewer(
     item: Item, eye: Eye, choice: Choice, explanation: Explanation | None, display: Display
 ) -> None:
     """Titles travel with the pictures, so neither can be shown with the other's predecessor."""
-    size = choice.model.size
-    anatomy = anatomy_layer(eye, size, SCHEMES[display.scheme])
-    heat = explanation and heat_layer(explanation, display.threshold)
-    shown = set(display.layers)
-    sectors = anatomy.sectors if "Sectors" in shown else {}
-    state = _state(explanation)
+    size, state = choice.model.size, state_of(explanation)
     title = words.map_title(choice.method, choice.model)
-    data: dict[str, Any] = {
+    data = {
+        "scene": scene_of(item, eye, size, display, _SHARPEST),
+        "map": shown_of(map_layers(explanation, size, display.threshold), display),
+        "state": state,
+        "overlayTitle": title if state == "final" else f"{state.capitalize()}: {title}",
+    }
+    mount("viewer", data)
+
+
+def scene_of(item: Item, eye: Eye, size: int, display: Display, sharpest: int) -> dict[str, Any]:
+    """All but the map, in the coordinates of a crop of `size`."""
+    anatomy, shown = anatomy_layer(eye, size, SCHEMES[display.scheme]), display.layers
+    sectors = anatomy.sectors if "Sectors" in shown else {}
+    return {
         "eye": item.id,
         "size": size,
-        "state": state,
         "colours": COLOURS,
-        "photograph": data_uri(eye.crop(min(eye.frame(size).side, _SHARPEST))),
-        "photographTitle": _photograph_title(item),
-        "overlayTitle": title if state == "final" else f"{state.capitalize()}: {title}",
+        "photograph": data_uri(eye.crop(min(eye.frame(size).side, sharpest))),
+        "title": photograph_title(item),
         "provenance": f"{words.side_note(eye.laterality)}\n{words.OUTLINE_SOURCES[eye.outlines.source]}",
         "redFree": "Red-free" in shown,
         "opacity": display.opacity,
@@ -47,28 +53,33 @@ def show_viewer(
         "cup": points(anatomy.cup) if "Cup" in shown else None,
         "sectors": [points(wedge) for wedge in sectors.values()],
         "labels": {name: points(anatomy.labels[name]) for name in sectors},
+        "strongestLabel": f"Strongest: over {display.threshold:.0%} of the maximum",
     }
-    if heat and "Map" in shown:
-        data |= {"heat": data_uri(heat.picture), "topLabel": heat.top_label}
-    if heat and "Strongest" in shown:
-        data |= {
-            "strongest": [points(line) for line in heat.strongest],
-            "strongestLabel": f"Strongest: over {display.threshold:.0%} of the maximum",
-        }
-    mount("viewer", data)
 
 
-def _state(explanation: Explanation | None) -> str:
+def map_layers(explanation: Explanation | None, size: int, threshold: float) -> dict[str, Any]:
+    if not (explanation and (heat := heat_layer(explanation, threshold))):
+        return {}
+    lines = [points((x + 0.5) * size / len(explanation.crop) - 0.5) for x in heat.strongest]
+    return {"heat": data_uri(heat.picture), "topLabel": heat.top_label, "strongest": lines}
+
+
+def shown_of(layers: dict[str, Any], display: Display) -> dict[str, Any]:
+    switches = {"heat": "Map", "topLabel": "Map", "strongest": "Strongest"}
+    return {key: layer for key, layer in layers.items() if switches[key] in display.layers}
+
+
+def state_of(explanation: Explanation | None) -> str:
     if explanation is None:
         return "no map"
-    if explanation.progress.step.done < 1:
+    if not explanation.is_final:
         return "sharpening"
     if explanation.is_empty:
         return "empty"
     return "estimate" if words.is_estimate(explanation) else "final"
 
 
-def _photograph_title(item: Item) -> str:
+def photograph_title(item: Item) -> str:
     name = f"Photograph {item.label}" if item.label.isdigit() else item.label
     labels = [item.entry.diagnosis and f"labelled {item.entry.diagnosis}"]
     labels.append(

@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -15,34 +15,35 @@ from fundus_core.engine.jobs import Job, Result
 _PATIENCE_SECONDS = 0.3
 _POLL_SECONDS = 0.3
 _REDRAW_SECONDS = 1.0
+Early = bool | Literal["finished"]
 
 
-def ask(job: Job[Result], doing: str) -> State[Result]:
-    """The job that the page is about. While it is unfinished, a progress bar here keeps asking."""
-    is_new = st.session_state.get("awaited") != job.key
-    st.session_state["awaited"] = job.key
-    return ask_all([job], doing, "main", wait=_PATIENCE_SECONDS if is_new else 0)[0]
+def ask(jobs: Sequence[Job[Result]], doing: str) -> list[State[Result]]:
+    """The jobs that the page is about. While they are unfinished, a progress bar here keeps asking."""
+    is_new = st.session_state.get("awaited") != jobs[0].key
+    st.session_state["awaited"] = jobs[0].key
+    return ask_all(jobs, doing, "main", wait=_PATIENCE_SECONDS if is_new else 0)
 
 
 def ask_all(
-    jobs: Sequence[Job[Result]], doing: str, lane: str, *, wait: float = 0, early: bool = True
+    jobs: Sequence[Job[Result]], doing: str, lane: str, *, wait: float = 0, early: Early = True
 ) -> list[State[Result]]:
-    """A page's lanes take turns. Only with `early` is it drawn again before the jobs are finished."""
+    """A page's lanes take turns. With `early` it is redrawn as the jobs advance, or as each ends."""
     states = shared_engine().ask_all(jobs, _asker(lane), wait)
     if error := next((state.error for state in states if state.error), None):
         raise error.with_traceback(None)
-    if (done := _share_done(states)) < 1:
-        _follow(jobs, doing, lane, early, done, time.monotonic())
+    if _share_done(states) < 1:
+        _follow(jobs, doing, lane, early, _share_done(states, early), time.monotonic())
     return states
 
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _follow(
-    jobs: Sequence[Job[Any]], doing: str, lane: str, early: bool, drawn: float, drawn_at: float
+    jobs: Sequence[Job[Any]], doing: str, lane: str, early: Early, drawn: float, drawn_at: float
 ) -> None:
     states = shared_engine().ask_all(jobs, _asker(lane))
-    st.progress(done := _share_done(states), doing)
-    waited = time.monotonic() - drawn_at
+    st.progress(_share_done(states), doing)
+    done, waited = _share_done(states, early), time.monotonic() - drawn_at
     has_ended = done == 1 or any(state.error for state in states)
     is_due = has_ended or (early and (drawn == 0 or waited > _REDRAW_SECONDS))
     # Never within the run that drew this, which would keep the rest of the page from appearing.
@@ -50,8 +51,8 @@ def _follow(
         st.rerun()
 
 
-def _share_done(states: Sequence[State[Any]]) -> float:
-    return fmean([state.done for state in states] or [1])
+def _share_done(states: Sequence[State[Any]], early: Early = True) -> float:
+    return fmean([x.finished if early == "finished" else x.done for x in states] or [1])
 
 
 def _asker(lane: str) -> str:

@@ -1,6 +1,7 @@
 """The queue in front of the worker. Askers take turns, one batch at a time."""
 
 import functools
+import itertools
 import os
 import pickle
 import subprocess
@@ -24,6 +25,7 @@ PAUSE_AFTER_SECONDS = 3.0
 DROP_AFTER_SECONDS = 120.0
 _QUIET_SECONDS = 0.5
 _MOST_PAUSED = 12
+_MOST_ABREAST = 5
 _MOST_DEATHS = 3
 
 
@@ -56,6 +58,12 @@ class _Wish:
     jobs: deque[Job[Any]]
     expires: float
     turn: float = 0
+
+    @property
+    def abreast(self) -> list[Job[Any]]:
+        """The first job, and those after it that share its work."""
+        first, *others = itertools.islice(self.jobs, _MOST_ABREAST)
+        return [first, *(job for job in others if first.shares and job.shares == first.shares)]
 
 
 class Engine:
@@ -97,6 +105,11 @@ class Engine:
                 self._changed.notify_all()
                 self._changed.wait_for(lambda: all(map(self._is_finished, jobs)), wait)
             return [self._state(job) for job in jobs]
+
+    def at_hand(self, job: Job[Result]) -> Result | None:
+        """Its result if it is finished. Nothing is started."""
+        with self._changed:
+            return self._results.get(job)
 
     def in_spare_time(self, job: Job[Result], give_up: Callable[[], bool]) -> Result | None:
         """The result of a job of one batch, started only once nobody has asked for a while."""
@@ -151,7 +164,9 @@ class Engine:
                 if self._wishes:
                     wish = min(self._wishes.values(), key=lambda wish: wish.turn)
                     wish.turn = now
-                    return self._tasks.setdefault(wish.jobs[0].key, _Task(wish.jobs[0]))
+                    jobs = [job for job in wish.abreast if not self._is_finished(job)]
+                    tasks = [self._tasks.setdefault(job.key, _Task(job)) for job in jobs]
+                    return min(tasks, key=lambda task: task.state.done)
                 self._changed.wait(timeout=10)
             return None
 
@@ -161,7 +176,7 @@ class Engine:
                 wish.jobs.popleft()
             if not wish.jobs or now > wish.expires:
                 del self._wishes[asker]
-        running = {wish.jobs[0].key for wish in self._wishes.values()}
+        running = {job.key for wish in self._wishes.values() for job in wish.abreast}
         idle = [task for key, task in self._tasks.items() if key not in running]
         paused = sorted((t for t in idle if not t.state.error), key=lambda task: -task.wanted)
         for task in idle:

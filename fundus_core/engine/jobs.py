@@ -11,11 +11,14 @@ import numpy as np
 from fundus_core.anatomy.finder import network_files
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.datasets.entry import Entry
+from fundus_core.errors import Refused, UnreadableFile
 from fundus_core.networks.catalogue import Model, file_hash
-from fundus_core.photos.photograph import pixel_digest
+from fundus_core.photos.photograph import Side, pixel_digest
+from fundus_core.pipeline.causal import Curves, compute_curves, compute_shapley
 from fundus_core.pipeline.evaluation import score_entries
 from fundus_core.pipeline.explanation import Progress, compute_maps
-from fundus_core.pipeline.eye import Case, Eye, examine
+from fundus_core.pipeline.eye import Case, Eye, examine, open_case, settle
+from fundus_core.pipeline.facts import Row, eye_facts, prediction_facts, rim_facts
 from fundus_core.pipeline.prediction import Crops, Prediction, crops_for, score_crop
 from fundus_core.saliency.table import Family, Settings
 
@@ -28,18 +31,19 @@ _EYES_A_JOB = 8
 class Job(Generic[Result]):
     """`run(*arguments)` yields (share done, result so far). Jobs with one key give one result.
 
-    Only a job that `may_be_stored` ever reaches the disk.
+    Only a job that `may_be_stored` ever reaches the disk. Neighbours in a queue that have the same
+    `shares` take each batch in turn, which lets them share work.
     """
 
     key: str
     run: Callable[..., Iterator[tuple[float, Result]]]
     arguments: tuple[Any, ...]
     may_be_stored: bool = False
+    shares: str | None = None
 
 
 def anatomy_job(case: Case, *, may_be_stored: bool) -> Job[tuple[Outlines, float]]:
-    drawn = case.drawn
-    lines = drawn and (drawn.disc.tolist(), drawn.cup is None or drawn.cup.tolist(), drawn.source)
+    drawn, lines = case.drawn, _lines(case.drawn)
     weights = [file_hash(path) for path in network_files()]
     key = _key(case.photograph.digest, lines, weights, _ANATOMY_VERSION, may_be_stored)
     return Job(key, _examine, (case.photograph.pixels, drawn), may_be_stored)
@@ -50,7 +54,37 @@ def maps_job(
 ) -> Job[Progress]:
     method = (family.name, family.version, sorted(settings.items()))
     key = _key(pixel_digest(crop), model.digest, method, may_be_stored)
-    return Job(key, _compute_maps, (crop, model, family, settings), may_be_stored)
+    shares = f"{model.family} {family.name}"
+    return Job(key, _compute_maps, (crop, model, family, settings), may_be_stored, shares)
+
+
+def shapley_job(
+    crop: np.ndarray, model: Model, regions: np.ndarray, *, may_be_stored: bool
+) -> Job[dict[str, float]]:
+    key = _key("shapley", pixel_digest(crop), model.digest, pixel_digest(regions), may_be_stored)
+    return Job(key, compute_shapley, (crop, model, regions), may_be_stored)
+
+
+def curves_job(
+    crop: np.ndarray, model: Model, orders: np.ndarray, *, may_be_stored: bool
+) -> Job[Curves]:
+    key = _key("curves", pixel_digest(crop), model.digest, pixel_digest(orders), may_be_stored)
+    return Job(key, compute_curves, (crop, model, orders), may_be_stored)
+
+
+def facts_job(
+    name: str,
+    entry: Entry,
+    content: bytes | None,
+    side: Side | None,
+    outlines: Outlines | None,
+    models: list[Model],
+) -> Job[Row]:
+    """A row of `fundus predict`, with a visitor's corrections. `name` stands for an upload's content."""
+    weights = [(model.name, model.digest) for model in models]
+    source = (entry, _stamps(entry)) if content is None else name
+    key = _key("facts", source, side, _lines(outlines), weights)
+    return Job(key, _describe, (entry, content, side, outlines, models))
 
 
 def votes_job(eye: Eye, models: list[Model], *, may_be_stored: bool) -> Job[Prediction]:
@@ -69,6 +103,10 @@ def folder_jobs(entries: list[Entry], models: list[Model]) -> list[Job[list[Pred
     return [Job(key, _score, (part, models), True) for key, part in zip(keys, parts, strict=True)]
 
 
+def _lines(drawn: Outlines | None) -> object:
+    return drawn and (drawn.disc.tolist(), drawn.cup is None or drawn.cup.tolist(), drawn.source)
+
+
 def _stamps(entry: Entry) -> list[tuple[int, int]]:
     """What changes when the photograph or its masks do."""
     values = [entry.path, *(vars(entry.drawing).values() if entry.drawing else [])]
@@ -81,6 +119,24 @@ def _vote(crops: Crops, models: list[Model]) -> Iterator[tuple[float, Prediction
     for model in models:
         scores[model.name] = score_crop(crops[model.size], model)
         yield len(scores) / len(models), Prediction(dict(scores))
+
+
+def _describe(
+    entry: Entry,
+    content: bytes | None,
+    side: Side | None,
+    outlines: Outlines | None,
+    models: list[Model],
+) -> Iterator[tuple[float, Row]]:
+    try:
+        eye = settle(open_case(entry, content, eye=side))
+        eye = eye.with_outlines(outlines) if outlines else eye
+    except (UnreadableFile, Refused) as error:
+        yield 1, {"error": str(error)}
+        return
+    facts = eye_facts(eye) | rim_facts(eye)
+    for done, prediction in _vote(crops_for(eye, models), models):
+        yield done, facts | prediction_facts(prediction)
 
 
 def _score(*arguments: Any) -> Iterator[tuple[float, list[Prediction | None]]]:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fundus_core.errors import FundusError
+from fundus_core.saliency.own import load_own_methods
 
 
 def serve() -> None:
@@ -20,6 +21,7 @@ def serve() -> None:
     os.dup2(2, 1)  # whatever a library prints must not mix with the replies
     import fundus_core.runtime  # noqa: F401  (loads while the first page is drawn)
 
+    load_own_methods()
     running: dict[str, Iterator[tuple[float, Any]]] = {}
     requests = os.fdopen(0, "rb")
     reply: tuple[float, Any, FundusError | None]

@@ -7,52 +7,10 @@ import plotly.graph_objects as go
 
 from fundus_core.analysis.scores import Scores
 from fundus_core.anatomy.measures import ANGLES, Rim
-from fundus_core.anatomy.sectors import REGION_NAMES, REGIONS, Scheme, directions
+from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.figures.colours import NEUTRAL, PAPER, SMOOTHED, translucent
-from fundus_core.photos.photograph import Side
 
-_OUTER = 1.36
 LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
-
-
-def wheel(scores: Scores, side: Side, scheme: Scheme) -> go.Figure:
-    """The smoothed scores on a disc that is oriented like the photograph, within a ring for B."""
-    turn = directions(np.arange(0, 361, 4), side)
-    areas = {"B": np.vstack([_OUTER * turn, 1.03 * turn[::-1]])}
-    labels = {"B": np.array([0, 1.19])}
-    for sector, (start, end) in scheme.spans.items():
-        areas[sector] = np.vstack([[0, 0], directions(np.linspace(start, end, 24), side), [0, 0]])
-        labels[sector] = 0.72 * directions(np.array([(start + end) / 2]), side)[0]
-
-    shapes, notes = [], []
-    for region, points in areas.items():
-        share = scores.smoothed.regions[region]
-        shapes.append(
-            {
-                "type": "scatter",
-                "x": points[:, 0].round(3).tolist(),
-                "y": points[:, 1].round(3).tolist(),
-                "mode": "lines",
-                "fill": "toself",
-                "fillcolor": translucent(SMOOTHED, 0.04 + 0.72 * share**0.8),
-                "line": {"color": NEUTRAL, "width": 0 if region == "B" else 1},
-                "hoveron": "fills",
-                "hoverinfo": "text",
-                "text": f"{REGION_NAMES[region]}: {share:.0%} (chance {scores.chance[region]:.0%})",
-            }
-        )
-        text = f"Outside <b>{share:.0%}</b>" if region == "B" else f"{region}<br><b>{share:.0%}</b>"
-        x, y = labels[region]
-        notes.append({"x": x, "y": y, "text": text, "showarrow": False, "font": {"size": 13}})
-    axis = {"visible": False, "fixedrange": True, "constrain": "domain"}
-    return chart(
-        shapes,
-        height=280,
-        annotations=notes,
-        showlegend=False,
-        xaxis={**axis, "range": [-_OUTER, _OUTER]},
-        yaxis={**axis, "range": [_OUTER, -_OUTER], "scaleanchor": "x"},
-    )
 
 
 def score_bars(scores: Scores) -> go.Figure:

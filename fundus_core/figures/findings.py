@@ -1,7 +1,7 @@
 """A study's figures in words: what each shows, what it rests on, and what to beware of."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from fundus_core.analysis import agreement, places
 from fundus_core.analysis.cube import FEWEST_EYES, Cube, Estimates
 from fundus_core.anatomy.sectors import SECTORS
+from fundus_core.figures.words import listed
 from fundus_core.networks.architectures import ARCHITECTURES
 from fundus_core.saliency.table import METHODS
 
@@ -158,8 +159,8 @@ def _verdicts(table: pd.DataFrame) -> str:
         if method not in passing
     ]
     return (
-        f"Cannot always be told from the control: {_listed(doubtful)}. "
-        f"Clearly different from it every time: {_listed(map(name_of, passing))}."
+        f"Cannot always be told from the control: {listed(doubtful)}. "
+        f"Clearly different from it every time: {listed(map(name_of, passing))}."
     )
 
 
@@ -168,12 +169,12 @@ def _leading_sectors(table: pd.DataFrame) -> str:
     best = sectors.loc[sectors.groupby("row", sort=False)["lead"].idxmax()]
     clear = best[best["lead"] > 0].groupby("column")["row"]
     leaders = "; ".join(
-        f"{sector} for {_listed(map(name_of, methods))}" for sector, methods in clear
+        f"{sector} for {listed(map(name_of, methods))}" for sector, methods in clear
     )
     if not leaders:
         return "No sector is clearly above what area alone gives."
     return f"The sector furthest above what area alone gives is {leaders}." + (
-        f" None is clearly above it for {_listed(map(name_of, rest))}."
+        f" None is clearly above it for {listed(map(name_of, rest))}."
         if len(rest := best[best["lead"] <= 0]["row"])
         else ""
     )
@@ -183,14 +184,9 @@ def _rim_hits(table: pd.DataFrame) -> str:
     clear = table[table["gap_low"] > 0]["row"]
     return (
         f"The top sector is the thinnest in {table['value'].min():.0%} to {table['value'].max():.0%} of "
-        f"maps, by method. Clearly more often than both references: {_listed(map(name_of, clear))}."
+        f"maps, by method. Clearly more often than both references: {listed(map(name_of, clear))}."
     )
 
 
 def _with_interval(cell: pd.Series) -> str:
     return f"{cell['value']:.2f}, {cell['low']:.2f} to {cell['high']:.2f}"
-
-
-def _listed(names: Iterable[str]) -> str:
-    *first, last = [*names] or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last

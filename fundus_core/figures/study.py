@@ -131,8 +131,10 @@ def _hover(cell: dict[Any, Any]) -> str:
     lines = [f"{_safe(cell['row'])} · {_safe(cell['column'])}"]
     if np.isnan(cell["value"]):
         return f"{lines[0]}: nothing to compare"
-    spread = f" ({cell['low']:.2f} to {cell['high']:.2f})" if np.isfinite(cell["low"]) else ""
-    lines.append(f"<b>{cell['value']:.2f}</b>{spread}, {cell['eyes']} eyes")
+    has_interval = np.isfinite(cell.get("low", np.nan))
+    spread = f" ({cell['low']:.2f} to {cell['high']:.2f})" if has_interval else ""
+    eyes = f", {cell['eyes']} eyes" if "eyes" in cell else ""
+    lines.append(f"<b>{cell['value']:.2f}</b>{spread}{eyes}")
     lines += [
         f"{title} {cell[key]:.2f}"
         for key, title in _REFERENCES.items()

@@ -1,11 +1,13 @@
 """An explanation in plain words."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fundus_core.analysis.accuracy import Row
 from fundus_core.analysis.scores import CLEAR_LEAD, Scores
 from fundus_core.anatomy.outlines import OutlineSource
-from fundus_core.anatomy.sectors import REGION_NAMES, SECTORS
+from fundus_core.anatomy.sectors import REGION_NAMES, REGIONS, SECTORS, Scheme
 from fundus_core.anatomy.side import Laterality, SideSource
 from fundus_core.networks.architectures import ARCHITECTURES
 from fundus_core.networks.catalogue import Model
@@ -15,6 +17,12 @@ from fundus_core.pipeline.prediction import Prediction
 from fundus_core.saliency.table import Method
 
 NOT_A_DIAGNOSIS = "For research and teaching, not diagnosis."
+FOOTNOTE = f"The score is not a patient's risk. {NOT_A_DIAGNOSIS}"
+LIMITS = (
+    "The score runs from 0 to 1, and over 0.5 the model says glaucoma. It is not a patient's risk. "
+    "The shipped models learned from a few hundred research photographs, and do worse on other "
+    "cameras, on tilted or hypoplastic discs, in high myopia and with other eye disease."
+)
 OUTLINE_SOURCES: dict[OutlineSource, str] = {
     "dataset": "Outlines from the dataset",
     "user": "Your outlines",
@@ -73,6 +81,41 @@ def summary(explanation: Explanation, scores: Scores | None) -> str:
         f"{scores.smoothed.regions[scores.leader]:.0%} of the strongest area, "
         f"against {scores.chance[scores.leader]:.0%} by chance."
     )
+
+
+def region_phrase(region: str) -> str:
+    return "the area outside the disc" if region == "B" else f"the {REGION_NAMES[region]} sector"
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = [*names] or ["none"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def pink_note(threshold: float) -> str:
+    return f"Pink: above {threshold:.0%} of the maximum"
+
+
+def tile_note(explanation: Explanation, scores: Scores | None) -> str:
+    """The answer, and the region furthest above chance."""
+    parts = [f"{explanation.explained_class.capitalize()} {score_text(explanation.p_glaucoma)}"]
+    if scores:
+        region = scores.favoured
+        parts.append(f"{region.replace('B', 'Outside')} {scores.smoothed.regions[region]:.0%}")
+    parts += ["empty map"] * explanation.is_empty + ["estimate"] * is_estimate(explanation)
+    return " · ".join(parts)
+
+
+def score_table(scores: Scores | None, scheme: Scheme) -> list[list[str]]:
+    if scores is None:
+        return []
+    rows = {
+        f"Paper's score ({scores.paper.pixels:,} px)": scores.paper.regions,
+        f"Smoothed ({scores.smoothed.pixels:,} px)": scores.smoothed.regions,
+        "Chance": scores.chance,
+    }
+    header = [f"Sectors: {scheme.title}", *REGIONS[:-1], "Outside"]
+    return [header, *([name, *(f"{v:.0%}" for v in row.values())] for name, row in rows.items())]
 
 
 def is_estimate(explanation: Explanation) -> bool:

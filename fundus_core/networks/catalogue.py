@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -18,6 +18,7 @@ from fundus_core.networks.keras_files import Statement
 from fundus_core.storage import read_card
 
 DEFAULT_MODEL = "resnet50-1"
+STAGES = 4
 Control = Literal["shuffled", "untrained"]
 _NAME = re.compile(rf"({'|'.join(ARCHITECTURES)})-(?:([1-9]\d*)(?:-(shuffled))?|(untrained))")
 
@@ -40,7 +41,10 @@ class Base:
 
 @dataclass(frozen=True)
 class Model:
-    """A file of ours, or with a `statement` a Keras file. Only `fundus train` gives an architecture."""
+    """A file of ours, or with a `statement` a Keras file. Only `fundus train` gives an architecture.
+
+    `randomized` is how many of its `STAGES`, from the top, have lost their training.
+    """
 
     name: str
     path: Path
@@ -49,6 +53,7 @@ class Model:
     fold: int | None = None
     control: Control | None = None
     statement: Statement | None = None
+    randomized: int = 0
 
     @property
     def title(self) -> str:
@@ -73,8 +78,9 @@ class Model:
 
     @functools.cached_property
     def digest(self) -> str:
-        stated = f"{file_hash(self.path)}{self.statement}".encode()
-        return hashlib.sha256(stated).hexdigest() if self.statement else file_hash(self.path)
+        extras = "".join(str(extra) for extra in (self.statement, self.randomized) if extra)
+        of_file = file_hash(self.path)
+        return hashlib.sha256(f"{of_file}{extras}".encode()).hexdigest() if extras else of_file
 
     @property
     def is_shipped(self) -> bool:
@@ -163,6 +169,28 @@ def select_model(name: ModelName) -> Model:
     if others:
         raise FundusError(f"{name!r} means several models. Name one, such as {first.name}.")
     return first
+
+
+def controls_of(model: Model) -> dict[Control, Model]:
+    """Its twin, if it has one, and an untrained network."""
+    if not model.architecture:
+        return {"untrained": replace(model, randomized=STAGES)}
+    known = catalogue(controls=True)
+    names: dict[Control, str] = {
+        "shuffled": f"{model.name}-shuffled",
+        "untrained": f"{model.family}-untrained",
+    }
+    return {control: known[name] for control, name in names.items() if name in known}
+
+
+def cascade_of(model: Model) -> dict[str, Model]:
+    """Ever more of it randomized, from the top, by what that then is (Adebayo et al. 2018)."""
+    stages = [replace(model, randomized=count) for count in range(1, STAGES + 1)]
+    if model.statement:
+        titles = ["Top quarter", "Top half", "Top three quarters", "Every layer"]
+        return dict(zip(titles, stages, strict=True))
+    titles = ["Top", "Top and last stage", "All but the stem", "Every layer"]
+    return dict(zip(titles, [*stages[:-1], select_model(f"{model.family}-untrained")], strict=True))
 
 
 def file_hash(path: Path) -> str:

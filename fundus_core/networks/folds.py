@@ -3,11 +3,20 @@
 import functools
 from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
+
 from fundus_core.networks.architectures import Architecture
 from fundus_core.networks.catalogue import Base, Model
 from fundus_core.networks.network import Graphs, Network
-from fundus_core.networks.plan import Node, plan_of, tensors_for
-from fundus_core.networks.weights import LayerWeights, base_weights, model_weights
+from fundus_core.networks.plan import Node, Tensors, plan_of, tensors_for, with_side_branches
+from fundus_core.networks.weights import (
+    LayerWeights,
+    base_weights,
+    fold_file,
+    side_branch,
+    top_weights,
+    with_changes,
+)
 from fundus_core.runtime import keras
 
 HIDDEN_UNITS = 128
@@ -70,24 +79,33 @@ def _plans(architecture: Architecture) -> tuple[list[Node], list[Node], list[Nod
         keras.layers.Dense(2, name="output"),
     ]
     top = assemble(last_stage.output_shape[1:], thin)
-    return plan_of(trunk, shared=True), plan_of(last_stage), plan_of(top)
+    return plan_of(trunk, shared=True), with_side_branches(plan_of(last_stage)), plan_of(top)
 
 
 @functools.cache
-def graphs(base: Base) -> Graphs:
-    trunk, last_stage, top = _plans(base.architecture)
-    weights = tensors_for(trunk, base_weights(base))
-    return Graphs(trunk, last_stage, top, weights, base.architecture.grid)
+def _shared(base: Base) -> tuple[Graphs, Tensors, dict[str, np.ndarray]]:
+    """The graphs, which hold the trunk; the last stage's kernels; and its biases, by layer."""
+    (trunk, last_stage, top), weights = _plans(base.architecture), base_weights(base)
+    graphs = Graphs(trunk, last_stage, top, tensors_for(trunk, weights), base.architecture.grid)
+    unchanged = [node for node in last_stage if not node.name.endswith((".down", ".up"))]
+    layers = [node.name.removesuffix(".up") for node in last_stage if node.name.endswith(".up")]
+    return graphs, tensors_for(unchanged, weights), {name: weights[name][-1] for name in layers}
 
 
+@functools.lru_cache(maxsize=128)
 def fold_network(model: Model) -> Network:
-    shared = graphs(model.base)
-    return Network(shared, tensors_for(shared.last_stage + shared.top, model_weights(model)))
+    stored, (graphs, unchanged, biases) = fold_file(model), _shared(model.base)
+    own = top_weights(stored)
+    for name, bias in biases.items():
+        own |= side_branch(stored, name, tuple(unchanged[f"{name}.base"][0].shape), bias)
+    changed = [node for node in graphs.last_stage + graphs.top if node.name in own]
+    return Network(graphs, unchanged | tensors_for(changed, own))
 
 
 def flat_model(model: Model) -> keras.Model:
     """The paper's layers, not nested: RGB in 0..255 in, [normal, glaucoma] probabilities out."""
-    architecture, weights = model.base.architecture, model_weights(model)
+    architecture, stored = model.base.architecture, fold_file(model)
+    weights = with_changes(base_weights(model.base), stored) | top_weights(stored)
     parts, size = architecture.layers, architecture.size
     up, bias = weights["hidden"]
     weights["hidden"] = [weights["down"][0] @ up, bias]

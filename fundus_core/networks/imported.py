@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -84,12 +84,17 @@ class ImportedNetwork:
     sign: float
 
     @classmethod
-    def of(cls, model: Model) -> "ImportedNetwork":
+    def of(
+        cls, model: Model, change: Callable[[list[keras.Layer]], None] | None = None
+    ) -> "ImportedNetwork":
+        """`change` may alter the weights of the layers, which it gets from the input upwards."""
         assert model.statement
         size = input_size(model.path, model.statement)  # which refuses an unsafe file
         try:
             with warnings.catch_warnings(action="ignore"):
                 loaded = keras.saving.load_model(model.path, compile=False, safe_mode=True)
+                if change:
+                    change([x for x in _layers(loaded) if not isinstance(x, keras.Model)])
                 return cls.of_keras(loaded, model.statement, size, model.name)
         except FundusError:
             raise

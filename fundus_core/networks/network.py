@@ -132,15 +132,16 @@ class Network:
 
 def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
     """Traced at its first call, for any number of the images in its first argument."""
-    graphs: list[Callable[..., Any]] = []
+    graphs: dict[tuple[int, ...], Callable[..., Any]] = {}
 
     def call(given: Values, *weights: Tensors) -> Any:
-        if not graphs:
+        # Folds can differ in the rank of their changes.
+        widths = tuple(node[0].shape[-1] for each in weights for node in each.values())
+        if widths not in graphs:
             batches = {name: tf.TensorSpec((None, *x.shape[1:])) for name, x in given.items()}
             fixed = tf.nest.map_structure(tf.TensorSpec.from_tensor, weights)
-            graphs.append(
-                tf.function(function, autograph=False).get_concrete_function(batches, *fixed)
-            )
-        return graphs[0](tf.nest.map_structure(tf.convert_to_tensor, given), *weights)
+            traceable = tf.function(function, autograph=False)
+            graphs[widths] = traceable.get_concrete_function(batches, *fixed)
+        return graphs[widths](tf.nest.map_structure(tf.convert_to_tensor, given), *weights)
 
     return call

@@ -23,16 +23,20 @@ def forward(plan: list[Node], weights: Tensors, given: Values, *, plain: bool = 
     A gradient needs the `plain` pass: other rounding would tip a few ReLUs and maxima the other way.
     """
     values, readers = dict(given), Counter(name for node in plan for name in node.inputs)
+    joined = {name for node in plan if node.kind == "join" for name in node.inputs}
     for node in plan:
         if plain and node.kind == "winograd":
             node = replace(node, kind="convolve")
-        if node.kind == "sum" and node.relu and readers[node.inputs[0]] > 1:
+        inputs = [values[name] for name in node.inputs]
+        if (
+            node.kind == "sum"
+            and node.relu
+            and (readers[node.inputs[0]] > 1 or node.name in joined)
+        ):
             # TensorFlow would fuse a Relu into a sum that others read, fail, and fuse nothing.
-            values[node.name] = tf.maximum(values[node.inputs[0]], 0)
-            continue
-        values[node.name] = apply(
-            node, weights.get(node.name, []), [values[x] for x in node.inputs]
-        )
+            values[node.name] = tf.maximum(apply(replace(node, relu=False), [], inputs), 0)
+        else:
+            values[node.name] = apply(node, weights.get(node.name, []), inputs)
     return values
 
 
@@ -92,8 +96,10 @@ def _reverse(
     match node.kind:
         case "scale":
             return [slope * weights[0]]
+        case "sum" if slope.shape.rank == 2:  # a flattening
+            return [tf.reshape(slope, (-1, *node.shapes[0]))]
         case "sum":
-            return [tf.reshape(slope, (-1, *node.shapes[0]))] * len(node.inputs)
+            return [slope] * len(node.inputs)
         case "join":
             return list(tf.split(slope, [shape[-1] for shape in node.shapes], axis=-1))
         case "dense":
@@ -107,7 +113,7 @@ def _reverse(
         case "depthwise":
             return [tf.nn.depthwise_conv2d(slope, weights[0][::-1, ::-1], [1, 1, 1, 1], "SAME")]
 
-    (height, width, channels), strides = node.shapes[0], [1, node.stride, node.stride, 1]
+    (height, width, _), strides = node.shapes[0], [1, node.stride, node.stride, 1]
     (top, bottom), (left, right) = NO_PADDING if _mode(node) == "SAME" else node.padding
     if node.kind == "max":
         # Only beside its own forward operation does this one get the fast kernel.
@@ -117,6 +123,7 @@ def _reverse(
             orig_input=x, orig_output=pooled, grad=slope, ksize=ksize, strides=strides, padding=_mode(node)
         )  # fmt: skip
     else:
+        channels = weights[0].shape[2]
         shape = [tf.shape(slope)[0], top + height + bottom, left + width + right, channels]
         slope = tf.nn.conv2d_transpose(slope, weights[0], shape, strides, _mode(node))
     return [

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fundus_core.networks import passes
-from fundus_core.networks.plan import INPUT, NO_PADDING, Node, Tensors
+from fundus_core.networks.plan import INPUT, NO_PADDING, Node, Tensors, output_size
 from fundus_core.runtime import tf
 
 _WORTH_WHILE = 0.6  # the share of a layer's area beyond which the whole of it is computed
@@ -81,7 +81,7 @@ class Patcher:
             padding, sources = np.array(node.padding), [boxes[name] for name in node.inputs]
             starts = np.min([box.starts for box in sources], axis=0) + padding[:, 0]
             stops = np.max([box.starts + box.size for box in sources], axis=0) + padding[:, 0]
-            limit = (node.shapes[0][:2] + padding.sum(axis=1) - node.window) // node.stride + 1
+            limit = output_size(node)
             first, last = (starts - node.window) // node.stride + 1, (stops - 1) // node.stride
             boxes[node.name] = Boxes.covering(first, last + 1, limit)
             if boxes[node.name].size.prod() > _WORTH_WHILE * limit.prod():

@@ -58,6 +58,27 @@ def plan_of(model: keras.Model, *, shared: bool = False) -> list[Node]:
     return plan
 
 
+def with_side_branches(plan: list[Node]) -> list[Node]:
+    """A thin pair of convolutions beside each one adds a fold's change, so folds share the kernels."""
+
+    def branched(node: Node) -> list[Node]:
+        base, down, up = (f"{node.name}.{part}" for part in ("base", "down", "up"))
+        shape = (*output_size(node).tolist(), -1)
+        return [
+            replace(node, name=base, weights=node.weights[:1], relu=False),
+            replace(node, name=down, weights=((down, 0),), relu=False),
+            Node(up, "convolve", (down,), (shape,), ((up, 0), (up, 1))),
+            Node(node.name, "sum", (base, up), (shape, shape), relu=node.relu),
+        ]
+
+    return [new for x in plan for new in (branched(x) if x.kind == "convolve" else [x])]
+
+
+def output_size(node: Node) -> np.ndarray:
+    """Its rows and columns."""
+    return (node.shapes[0][:2] + np.sum(node.padding, axis=1) - node.window) // node.stride + 1
+
+
 def tensors_for(plan: list[Node], weights: LayerWeights) -> Tensors:
     """A Winograd node's kernel is followed by its bias and its transformed kernel."""
 

@@ -7,7 +7,6 @@ and the whole top, whose first kernel has rank 2. An untrained network's holds a
 seeded kernel, and the top.
 """
 
-import functools
 from collections import defaultdict
 
 import numpy as np
@@ -25,7 +24,6 @@ def starting_weights(architecture: Architecture) -> LayerWeights:
     return architecture.layers.starting_weights() if architecture.start else {}
 
 
-@functools.lru_cache(maxsize=2)
 def base_weights(base: Base) -> LayerWeights:
     card, stored, architecture = read_card(base.path), load_weights(base.path), base.architecture
     if card["kind"] == "untrained":
@@ -46,14 +44,27 @@ def base_weights(base: Base) -> LayerWeights:
     }
 
 
-def model_weights(model: Model) -> LayerWeights:
+def fold_file(model: Model) -> Stored:
     if model.control != "untrained" and model.card["base_sha256"] != model.base.digest:
         raise FundusError(f"{model.name} was trained on another {model.base.path.name}.")
-    stored = load_weights(model.path)
+    return load_weights(model.path)
+
+
+def top_weights(stored: Stored) -> LayerWeights:
     top = {
         name: [stored[f"{name}.kernel"], stored[f"{name}.bias"]] for name in ("hidden", "output")
     }
-    return with_changes(base_weights(model.base), stored) | top | {"down": [stored["down.kernel"]]}
+    return top | {"down": [stored["down.kernel"]]}
+
+
+def side_branch(
+    stored: Stored, layer: str, kernel_shape: tuple[int, ...], base_bias: np.ndarray
+) -> LayerWeights:
+    """The change to a convolution, as two thin ones, and its whole bias. Untrained, it has no change."""
+    *window, filters = kernel_shape
+    shapes = {"down": (*window, 1), "up": (1, filters), "bias": (filters,)}
+    down, up, bias = (stored.get(f"{layer}.{part}", np.zeros(x)) for part, x in shapes.items())
+    return {f"{layer}.down": [down], f"{layer}.up": [up[None, None], base_bias + bias]}
 
 
 def with_changes(weights: LayerWeights, stored: Stored) -> LayerWeights:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fundus_core.analysis.scores import DEFAULT_THRESHOLD, Scores, is_empty, score_map
 from fundus_core.anatomy.outlines import Outlines
-from fundus_core.anatomy.sectors import DEFAULT_SCHEME, region_map, scheme_named
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME
 from fundus_core.datasets.entry import Diagnosis
 from fundus_core.networks.catalogue import (
     DEFAULT_MODEL,
@@ -23,7 +23,7 @@ from fundus_core.networks.catalogue import (
 )
 from fundus_core.pipeline.eye import Eye
 from fundus_core.pipeline.prediction import predicted_class, score_crop
-from fundus_core.saliency.seam import Step
+from fundus_core.saliency.seam import Explained, Step
 from fundus_core.saliency.table import (
     DEFAULT_METHOD,
     Family,
@@ -72,6 +72,10 @@ class Explanation:
         return self.progress.step.notes
 
     @property
+    def is_final(self) -> bool:
+        return self.progress.step.done == 1
+
+    @property
     def is_empty(self) -> bool:
         return is_empty(self.map)
 
@@ -84,11 +88,8 @@ class Explanation:
         self, scheme: str = DEFAULT_SCHEME, threshold: float = DEFAULT_THRESHOLD
     ) -> Scores | None:
         """None if the map is empty or the eye's side is unknown. No network runs."""
-        if self.eye.side is None:
+        if (regions := self.eye.regions(len(self.crop), scheme)) is None:
             return None
-        regions = region_map(
-            self.outlines.disc, len(self.crop), self.eye.side, scheme_named(scheme)
-        )
         return score_map(self.map, regions, threshold=threshold, grain=self.progress.step.grain)
 
 
@@ -119,7 +120,7 @@ def explain_many(
             for model, progress in zip(sisters, finished, strict=True):
                 for method in (method for method in chosen if method.family == family):
                     later[model].append(Explanation(eye, model, method, values, crop, progress))
-            yield from later.pop(sisters[0])
+            yield from later.pop(sisters[0], [])
         yield from itertools.chain(*later.values())
 
 
@@ -138,11 +139,18 @@ def compute_maps(
 ) -> Iterator[Progress]:
     from fundus_core.networks.loading import load_network
 
-    network = load_network(model)
+    load_network(model)  # which is no part of the seconds
     seconds, resumed = 0.0, time.perf_counter()
-    p_glaucoma = score_crop(crop, model)
-    explained = network if predicted_class(p_glaucoma) == "glaucoma" else network.opposite
+    explained, p_glaucoma = explained_network(crop, model)
     for step in family.run(explained, crop.astype(np.float32), **settings):
         seconds += time.perf_counter() - resumed
         yield Progress(step, p_glaucoma, seconds)
         resumed = time.perf_counter()
+
+
+def explained_network(crop: np.ndarray, model: Model) -> tuple[Explained, float]:
+    """The network whose margin speaks for the class that it predicts, and its score for glaucoma."""
+    from fundus_core.networks.loading import load_network
+
+    network, p_glaucoma = load_network(model), score_crop(crop, model)
+    return network if predicted_class(p_glaucoma) == "glaucoma" else network.opposite, p_glaucoma

@@ -12,7 +12,7 @@ from fundus_core.anatomy.finder import anatomist
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.measures import Rim, measure_rim, vertical_cdr
 from fundus_core.anatomy.outlines import Outlines
-from fundus_core.anatomy.sectors import DEFAULT_SCHEME, scheme_named
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, region_map, scheme_named
 from fundus_core.anatomy.side import Laterality, decide_side
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
@@ -49,6 +49,11 @@ class Eye:
     def crop(self, size: int) -> np.ndarray:
         """A classifier's input."""
         return self.frame(size).cut(self.photograph.pixels)
+
+    def regions(self, size: int, scheme: str = DEFAULT_SCHEME) -> np.ndarray | None:
+        """Each pixel of the crop's index in REGIONS. None if the side is unknown."""
+        disc = self.frame(size).inward(self.outlines.disc)
+        return self.side and region_map(disc, size, self.side, scheme_named(scheme))
 
     def with_side(self, side: Side) -> "Eye":
         return replace(self, laterality=decide_side(user=checked_side(side)))

@@ -9,13 +9,17 @@ Value = int | float | str
 
 @dataclass(frozen=True)
 class Option:
-    """One of `words`, or a number within `limits`: whole unless the default is a float."""
+    """One of `words`, or a number within `limits`: whole unless the default is a float.
+
+    With `only_with`, it matters only while another setting has that value.
+    """
 
     name: str
     title: str
     default: Value
     limits: tuple[float, float] | None = None
     words: tuple[str, ...] = ()
+    only_with: str | None = None
 
     def parse(self, given: object) -> Value:
         text = str(given).strip().lower()

@@ -1,7 +1,7 @@
 """Every saliency method, with its settings and the words that describe it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fundus_core.errors import FundusError
@@ -35,6 +35,7 @@ class Method:
     family: Family
     shows: str
     in_paper: bool = True
+    is_own: bool = False
 
 
 _SEED = Option("seed", "Seed", 0, (0, 2**31 - 1))
@@ -53,7 +54,7 @@ _INTEGRATED = Family(
     (
         Option("steps", "Steps", 32, (2, 2048)),
         Option("baseline", "Starting picture", "black", words=("black", "white", "random")),
-        _SEED,
+        replace(_SEED, only_with="random"),
     ),
 )
 _OCCLUSION = Family(
@@ -63,7 +64,7 @@ _OCCLUSION = Family(
         Option("squares", "Squares along a side", 7, (2, 16)),
         Option("overlap", "Moves per square", 2, (1, 4)),
         Option("fill", "Cover", "mean", words=("mean", "grey", "black", "noise")),
-        _SEED,
+        replace(_SEED, only_with="noise"),
     ),
 )
 _SCORECAM = Family(
@@ -156,6 +157,7 @@ METHODS = {
     ]
 }
 DEFAULT_METHOD = "gradcam"
+QUICK_METHODS = (DEFAULT_METHOD, "grad", "guided")
 
 
 def method_named(name: str) -> Method:
@@ -170,6 +172,14 @@ def select_methods(names: str | Iterable[str]) -> list[Method]:
     listed = [names] if isinstance(names, str) else names
     groups = (nine if name.lower() == "all" else [method_named(name)] for name in listed)
     return list(dict.fromkeys(method for group in groups for method in group))
+
+
+def other_seed(family: Family, settings: Settings) -> Settings | None:
+    """None if no randomness goes into the maps."""
+    seed = next((option for option in family.options if option.name == "seed"), None)
+    if seed is None or seed.only_with not in (None, *settings.values()):
+        return None
+    return settings | {"seed": int(settings["seed"]) ^ 1}
 
 
 def settings_of(family: Family, changes: Mapping[str, object]) -> Settings:

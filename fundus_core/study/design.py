@@ -12,7 +12,7 @@ from tqdm import tqdm
 from fundus_core.anatomy.finder import network_files
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
-from fundus_core.networks.catalogue import Model, catalogue, file_hash
+from fundus_core.networks.catalogue import Model, catalogue, controls_of, file_hash
 from fundus_core.photos.read import file_digest
 from fundus_core.pipeline.eye import Eye, open_case, settle
 from fundus_core.saliency.table import Method, settings_of
@@ -33,14 +33,10 @@ class Design:
 
     @property
     def controls(self) -> list[Model]:
-        wanted = {
-            name
-            for model in self.models
-            for name in (f"{model.name}-shuffled", f"{model.family}-untrained")
-            if self.control_eyes != 0
-        }
+        checked = [model for model in self.models if model.architecture and self.control_eyes != 0]
+        wanted = {control for model in checked for control in controls_of(model).values()}
         known = catalogue(controls=True).values()
-        return [model for model in known if model.name in wanted and model not in self.models]
+        return [model for model in known if model in wanted and model not in self.models]
 
     def provenance(self) -> dict[str, dict[str, Any]]:
         """All that a row depends on, besides its photograph."""

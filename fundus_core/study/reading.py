@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from fundus_core.analysis import bins
 from fundus_core.analysis.cube import Cube, ratio
-from fundus_core.analysis.scores import DEFAULT_THRESHOLD
+from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS, scheme_named
 from fundus_core.errors import FundusError
 from fundus_core.networks.architectures import ARCHITECTURES
@@ -16,7 +16,6 @@ from fundus_core.saliency.table import METHODS
 from fundus_core.study.files import Study
 from fundus_core.study.rows import COUNT, WIDTH
 
-MEASURES = {"paper": "Paper's score", "smoothed": "Smoothed", "per-area": "Divided by area"}
 _OF_EYE = ["photograph", "dataset", "image", "label", "rim"]
 _OF_MODEL = ["model", "architecture", "control"]
 

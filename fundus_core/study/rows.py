@@ -15,6 +15,7 @@ from fundus_core.errors import FundusError
 from fundus_core.networks.catalogue import Model, select_models
 from fundus_core.pipeline.explanation import Explanation, explain_many
 from fundus_core.pipeline.eye import Eye
+from fundus_core.saliency.own import load_own_methods
 
 KEY = ["photograph", "model", "method"]
 COUNT = np.dtype("<u4")
@@ -55,6 +56,7 @@ class Piece:
 
 
 def compute_rows(piece: Piece) -> pa.Table:
+    load_own_methods()
     # Another machine may keep the same models in another place. A copy hashes its file afresh.
     models = select_models(
         m.name if m.architecture and not m.path.exists() else replace(m) for m in piece.models

@@ -1,0 +1,30 @@
+// Many maps of one eye. A tile without a map is the clean photograph.
+
+export default function (component) {
+  const root = rootToRedraw(component);
+  if (!root) return;
+  const { scene, groups } = component.data;
+  const { place, buttons, pane } = linkedZoom(root, scene, 1 / 17);
+  const draw = ({ title, map, note, state }) => {
+    const contents = map ? overlayOf(scene, map) : photographOf(scene);
+    const figure = pane(title, contents, el("div", { class: "note" }, note));
+    if (state) figure.dataset.state = state;
+    return figure;
+  };
+  const maps = groups.flatMap(({ tiles }) => tiles.map(({ map }) => map ?? {}));
+  root.replaceChildren(
+    el(
+      "div",
+      { class: "sheet" },
+      groups.flatMap(({ heading, tiles }) => [heading && el("p", {}, heading), ...tiles.map(draw)]),
+      el(
+        "footer",
+        {},
+        maps.some((map) => map.heat) && scaleOf(scene, "each map's own top"),
+        keysOf(scene, maps.some((map) => map.strongest)),
+      ),
+    ),
+  );
+  root.querySelector("figure").append(buttons);
+  place();
+}

@@ -1,0 +1,45 @@
+"""The Compare page: one eye across methods, models, controls and causal references."""
+
+import streamlit as st
+
+from fundus_core.dashboard import causal, comparisons, controls, library, live, panels, sanity
+from fundus_core.dashboard.gallery import photograph_picker
+from fundus_core.dashboard.page import errors_as_messages, start_page
+from fundus_core.dashboard.sheet import Subject
+from fundus_core.dashboard.visitor import Item, Visitor, greet
+
+VIEWS = {
+    "Every method": comparisons.show_methods,
+    "Every model": comparisons.show_models,
+    "Sanity checks": sanity.show_checks,
+    "Causal tests": causal.show_causal_tests,
+}
+
+
+def compare(visitor: Visitor, item: Item | None, choice: controls.Choice) -> None:
+    with pickers, st.popover("Display", icon=":material/layers:"):
+        display, measure = controls.choose_display(), controls.choose_measure()
+    with st.container():
+        eye = live.live_eye(visitor, item)
+        if item and eye:
+            with pickers:
+                controls.choose_side(visitor, item, eye)
+            panels.show_question(eye)
+    tabs = st.tabs(list(VIEWS), key="compared", on_change="rerun", bind="query-params")
+    for tab, show in zip(tabs, VIEWS.values(), strict=True):
+        if tab.open and item and eye:
+            with tab, errors_as_messages():
+                show(Subject(item, eye, choice, display, measure))
+
+
+start_page("Compare")
+visitor = greet()
+folder = library.open_folder(visitor)
+item = library.chosen_item(visitor, folder)
+choice = None
+with errors_as_messages():
+    with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
+        choice = controls.choose_model_and_method()
+    compare(visitor, item, choice)
+with st.sidebar:
+    photograph_picker(visitor, folder, item, choice.model if choice else None, with_table=False)
