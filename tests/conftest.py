@@ -38,6 +38,14 @@ def network():
     return load_network(select_model("resnet50-1"))
 
 
+@pytest.fixture(scope="session")
+def flat(tmp_path_factory):
+    """The file of a small Keras model."""
+    from small_models import classifier, saved
+
+    return saved(classifier(), tmp_path_factory.mktemp("own") / "flat.keras")
+
+
 @pytest.fixture
 def command(capsys, monkeypatch):
     """Run `fundus` in this process, and give its status, output and errors."""

@@ -57,10 +57,11 @@ def chromium():
 
 
 class Explore:
-    """The Explore page, in a browser profile of its own."""
+    """The Explore page, in a browser profile of its own, or in a tab `beside` another."""
 
-    def __init__(self, browser, url, width=1440, height=1000, **options):
-        self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
+    def __init__(self, browser, url, width=1440, height=1000, beside=None, **options):
+        window = {"width": width, "height": height}
+        self.context = beside.context if beside else browser.new_context(viewport=window, **options)
         self.context.set_default_timeout(PATIENCE)
         self.page = self.context.new_page()
         self.requested, self.script_errors = [], []
@@ -93,6 +94,21 @@ class Explore:
 
     def press(self, text):
         self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+
+    def go_to(self, page):
+        self.page.get_by_role("link", name=page).click()
+
+    def download(self, label):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=label).first.click()
+        return download.value.path()
+
+    def has_maps(self, count):
+        """Wait until that many maps of a sheet are finished, and no other is under way."""
+        states = ("final", "estimate", "empty")
+        finished = ", ".join(f".sheet [data-state={state}]" for state in states)
+        expect(self.page.locator(finished)).to_have_count(count)
+        expect(self.page.locator(".sheet [data-state]")).to_have_count(count)
 
     def upload(self, *paths):
         self.page.locator(".st-key-uploader input[type=file]").set_input_files(paths)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from collections import deque
@@ -12,11 +13,13 @@ import numpy as np
 from PIL import Image
 
 from fundus_core.anatomy.outlines import circle
+from fundus_core.locations import ROOT
 from fundus_core.saliency.table import METHODS, settings_of
 
 RETINA = Path(str(resources.files("skimage") / "data/retina.jpg"))
 # Read off the photograph, a left eye.
 RETINA_DISC_CENTER, RETINA_DISC_DIAMETER = (225, 645), 185
+OWN_METHOD = re.search(r"```python\n(.*?)```", (ROOT / "docs/own-methods.md").read_text(), re.S)[1]
 SIZE = 224
 MIDDLE = np.array([111.5, 111.5])
 DISC = circle(MIDDLE, 84)

@@ -32,6 +32,16 @@ def follow(engine, job, asker="someone", until=1):
     return state
 
 
+def test_jobs_that_share_work_take_each_batch_in_turn(engine, tmp_path):
+    kinds = {"first": "trunk", "sister": "trunk", "stranger": None}
+    jobs = [Job(x, toy_jobs.count, (3, tmp_path / "log"), shares=kinds[x]) for x in kinds]
+    assert engine.at_hand(jobs[0]) is None
+    while not all(state.finished for state in engine.ask_all(jobs, "abreast", wait=1)):
+        pass
+    assert "".join((tmp_path / "log").read_text().split()) == "112233123"
+    assert engine.at_hand(jobs[0]) == 3
+
+
 def test_a_short_job_does_not_wait_for_a_long_one(engine):
     long = Job("long", toy_jobs.count, (5000,))
     assert follow(engine, long, "first", until=1e-9).result >= 1

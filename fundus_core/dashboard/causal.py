@@ -36,7 +36,7 @@ def _show_shapley(subject: Subject, tiles: list[Tile]) -> None:
     (state,) = ask_all([job], "Trying all 128 sets of regions", "shapley", early=False)
     if not (state.finished and (values := state.result) and tiles and tiles[0].explanation):
         return
-    rhos = {tile.title: rho(tile.ranks, Ranks.of_values(values)) for tile in tiles}
+    rhos = {tile.name: rho(tile.ranks, Ranks.of_values(values)) for tile in tiles}
     st.markdown(compared.shapley_sentence(values, tiles[0].explanation.explained_class))
     left, right = st.columns(2, gap="medium")
     with left:
@@ -58,7 +58,7 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
     st.subheader("Deletion and insertion", anchor=False)
     model, stored = subject.choice.model, not subject.item.is_upload
     maps = {
-        x.title: x.explanation.map for x in tiles if x.explanation and not x.explanation.is_empty
+        x.name: x.explanation.map for x in tiles if x.explanation and not x.explanation.is_empty
     }
     orders = {"Random": causal.random_orders()} | {x: causal.order_of(maps[x]) for x in maps}
     crop = subject.eye.crop(model.size)

@@ -37,7 +37,7 @@ def show_methods(subject: Subject) -> None:
         for kind, heading in KINDS.items()
     }
     groups[KINDS["contribution"]].insert(0, None)
-    show_sheet(subject, groups)
+    show_sheet(subject, groups, subject.choice.method.title)
     if sentence := _show_agreement(subject, tiles, "methods"):
         summary.markdown(sentence)
 
@@ -47,7 +47,7 @@ def show_models(subject: Subject) -> None:
     choices = [(model.title, replace(subject.choice, model=model)) for model in models]
     with (summary := st.container(key="summary")):
         tiles = live_tiles(subject, choices, f"Computing {subject.choice.method.title}")
-    show_sheet(subject, {"": [*tiles]})
+    show_sheet(subject, {"": [*tiles]}, subject.choice.model.title)
     caveat = " Sister folds share a trunk, so they agree more than separate networks would."
     if sentence := _show_agreement(subject, tiles, "models", caveat):
         summary.markdown(sentence)
@@ -67,7 +67,7 @@ def _show_agreement(
     if not (subject.eye.side and classes):
         return "Every map is empty." if subject.eye.side else "Sectors need the eye's side."
 
-    table = compared.agreement_table({tile.title: tile.ranks for tile in tiles})
+    table = compared.agreement_table({tile.name: tile.ranks for tile in tiles})
     is_large = len(tiles) > 12
     left, right = (st.container(), st.container()) if is_large else st.columns([1, 2], gap="medium")
     left.subheader("Consensus", anchor=False)

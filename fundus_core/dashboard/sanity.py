@@ -56,5 +56,5 @@ def _remark(trained: Tile, other: Tile) -> str:
     if len(pair) < 2 or any(each.is_empty for each in pair):
         return ""
     by_regions, area_only = rho(trained.ranks, other.ranks)
-    regions = f"{by_regions:.2f} ({area_only:.2f}) · " if np.isfinite(by_regions) else ""
-    return f"Rho {regions}pixels {pixel_rho(pair[0].map, pair[1].map):.2f}"
+    regions = f"{by_regions:z.2f} ({area_only:z.2f}) · " if np.isfinite(by_regions) else ""
+    return f"Rho {regions}pixels {pixel_rho(pair[0].map, pair[1].map):z.2f}"

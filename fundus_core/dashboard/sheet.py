@@ -43,6 +43,12 @@ class Tile:
     remark: str = ""
 
     @property
+    def name(self) -> str:
+        """For a chart, which has no note under it."""
+        is_estimate = self.explanation and words.is_estimate(self.explanation)
+        return f"{self.title} (estimate)" if is_estimate else self.title
+
+    @property
     def is_final(self) -> bool:
         return bool(self.explanation and self.explanation.is_final)
 
@@ -62,15 +68,15 @@ def live_tiles(subject: Subject, choices: list[tuple[str, Choice]], doing: str) 
     return tiles
 
 
-def show_sheet(subject: Subject, groups: dict[str, list[Tile | None]]) -> None:
-    """Rows of tiles under their headings. None is the clean photograph."""
+def show_sheet(subject: Subject, groups: dict[str, list[Tile | None]], chosen: str = "") -> None:
+    """Rows of tiles under their headings. None is the clean photograph. `chosen` is a title to mark."""
     scene = viewer.scene_of(subject.item, subject.eye, _SIZE, subject.display, _SHARPEST)
     clean = {"title": scene["title"], "note": words.side_note(subject.eye.laterality)}
     drawn = [
         {"heading": heading, "tiles": [_drawn(x, subject.display) if x else clean for x in tiles]}
         for heading, tiles in groups.items()
     ]
-    mount("sheet", {"scene": scene, "groups": drawn})
+    mount("sheet", {"scene": scene, "groups": drawn, "chosen": chosen})
 
 
 def _tile(title: str, explanation: Explanation | None, subject: Subject) -> Tile:

@@ -1,5 +1,6 @@
 """What a visitor brings and changes. It is kept in memory, under a secret that their browser holds."""
 
+import gc
 import secrets
 import threading
 import time
@@ -78,5 +79,6 @@ def _start_sweeping() -> None:
             time.sleep(60)
             with _lock:
                 _visitors.expire()
+            gc.collect()
 
     threading.Thread(target=sweep, name="expiry", daemon=True).start()

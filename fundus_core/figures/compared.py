@@ -34,7 +34,7 @@ def consensus_sentence(scores: list[Scores], plural: str) -> str:
     ((region, count),) = Counter(each.favoured for each in scores).most_common(1)
     if 2 * count > len(scores):
         return f"{count} of {len(scores)} {plural} favour {region_phrase(region)}."
-    return f"The {len(scores)} {plural} disagree: at most {count} favour the same region."
+    return f"The {len(scores)} {plural} point to different places: at most {count} favour the same region."
 
 
 def agreement_sentence(table: pd.DataFrame) -> str:

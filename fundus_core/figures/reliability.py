@@ -13,7 +13,7 @@ CAVEAT = (
     "These can expose a map, but cannot prove one: the models learned from the same photographs, and "
     "pure noise also differs from a control."
 )
-_CONTROLS = {"untrained": "an untrained network's", "shuffled": "a model's with shuffled labels"}
+_CONTROLS = {"untrained": "an untrained network's", "shuffled": "a mislabelled twin's"}
 _VERDICTS = {
     "passes": "differ clearly from",
     "fails": "cannot be told from",
@@ -84,7 +84,7 @@ def _of_place(
 ) -> tuple[Bearing, str]:
     explanation = evidence.explanation
     bearing: Bearing = "supports" if scores.leader else "doubt"
-    text = f"Its lead {'is' if scores.leader else 'is not'} clearly beyond chance."
+    text = f"{'The favoured region stands' if scores.leader else 'No region stands'} out clearly from chance."
     if not other_seed(explanation.method.family, explanation.settings):
         return bearing, f"{text} No randomness goes into this map."
     if evidence.reseeded is None:
@@ -105,10 +105,14 @@ def _of_checks(evidence: Evidence) -> tuple[Bearing, str]:
             "The study did not check this method on this model. Compare can, for this eye.",
         )
     checks = evidence.checks
-    found = [f"{_VERDICTS[each.word]} {_CONTROLS[control]}" for control, each in checks.items()]
+    found = [
+        f"{phrase} {' and '.join(controls)}"
+        for word, phrase in _VERDICTS.items()
+        if (controls := [_CONTROLS[name] for name, each in checks.items() if each.word == word])
+    ]
     passed = all(each.word == "passes" for each in checks.values())
     return (
         "supports" if passed else "doubt",
         f"On the study's {min(each.eyes for each in checks.values())} eyes, such maps "
-        f"{(', and ' if passed else '; they ').join(found)}.",
+        f"{'; they '.join(found)}.",
     )

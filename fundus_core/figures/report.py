@@ -81,6 +81,7 @@ def _pictures(evidence: Evidence, scheme: str, threshold: float) -> Any:
     origin = f"{words.side_note(eye.laterality)}. {words.OUTLINE_SOURCES[eye.outlines.source]}."
     key = [
         _picture(colour_bar(_PIXELS, 20)),
+        platypus.Spacer(0, 2),
         _text(f"From 0 to the {top_label}. {words.pink_note(threshold)}.", _SMALL),
     ]
     rows = [

@@ -119,9 +119,9 @@ def against_threshold(table: pd.DataFrame) -> go.Figure:
 def _label(cell: dict[Any, Any], *, is_roomy: bool) -> str:
     if np.isnan(cell["value"]):
         return ""
-    value = f"{cell['value']:.2f}{_MARKS.get(cell.get('verdict', ''), '')}"
+    value = f"{cell['value']:z.2f}{_MARKS.get(cell.get('verdict', ''), '')}"
     keys = [key for key in _REFERENCES if np.isfinite(cell.get(key, np.nan))]
-    references = " · ".join(f"{cell[key]:.2f}".replace("0.", ".") for key in keys)
+    references = " · ".join(f"{cell[key]:z.2f}".replace("0.", ".") for key in keys)
     return (
         f"<b>{value}</b><br><span style='font-size:10px'>{references}</span>" if is_roomy else value
     )

@@ -98,7 +98,9 @@ def pink_note(threshold: float) -> str:
 
 def tile_note(explanation: Explanation, scores: Scores | None) -> str:
     """The answer, and the region furthest above chance."""
-    parts = [f"{explanation.explained_class.capitalize()} {score_text(explanation.p_glaucoma)}"]
+    parts = [
+        f"{explanation.explained_class.capitalize()}, score {score_text(explanation.p_glaucoma)}"
+    ]
     if scores:
         region = scores.favoured
         parts.append(f"{region.replace('B', 'Outside')} {scores.smoothed.regions[region]:.0%}")

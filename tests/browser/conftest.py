@@ -22,4 +22,5 @@ def visit(browser):
         assert explore.page.get_by_test_id("stException").count() == 0
         assert explore.script_errors == []
         assert [url for url in explore.requested if not url.startswith((server.url, "blob:"))] == []
+    for _, explore in visits:
         explore.context.close()

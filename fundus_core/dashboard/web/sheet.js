@@ -3,12 +3,13 @@
 export default function (component) {
   const root = rootToRedraw(component);
   if (!root) return;
-  const { scene, groups } = component.data;
+  const { scene, groups, chosen } = component.data;
   const { place, buttons, pane } = linkedZoom(root, scene, 1 / 17);
   const draw = ({ title, map, note, state }) => {
     const contents = map ? overlayOf(scene, map) : photographOf(scene);
     const figure = pane(title, contents, el("div", { class: "note" }, note));
     if (state) figure.dataset.state = state;
+    figure.classList.toggle("chosen", title === chosen);
     return figure;
   };
   const maps = groups.flatMap(({ tiles }) => tiles.map(({ map }) => map ?? {}));
