@@ -1,4 +1,4 @@
-"""Measure how true the maps are on real eyes: the mirror test, and two approximations.
+"""Measure how true the maps are on real eyes: the mirror test, and Integrated Gradients' sum.
 
 usage: python benchmarks/maps.py FOLDER
 """
@@ -11,7 +11,6 @@ from scipy import ndimage, stats
 
 from fundus_core import explain, read_eye
 from fundus_core.analysis.scores import is_empty
-from fundus_core.anatomy.sectors import SECTORS
 from fundus_core.datasets.scan import scan
 from fundus_core.networks.catalogue import DEFAULT_MODEL, select_model
 from fundus_core.pipeline.explanation import compute_maps
@@ -37,27 +36,6 @@ def mirror_test(eyes):
     )
 
 
-def top_sector(explanation):
-    return max(SECTORS, key=explanation.scores().paper.regions.get)
-
-
-def score_cam_budget(eyes):
-    rhos, errors, same = [], [], 0
-    for eye in eyes:
-        budget, exact = (
-            explain(eye, method="scorecam", settings=s) for s in ({}, {"scorecam.masks": "all"})
-        )
-        rhos.append(
-            stats.spearmanr(budget.map[::32, ::32].ravel(), exact.map[::32, ::32].ravel())[0]
-        )
-        errors.append(np.abs(budget.map - exact.map).max() / exact.map.max())
-        same += top_sector(budget) == top_sector(exact)
-    print(
-        f"Score-CAM's budget, {len(eyes)} eyes: median rho {np.median(rhos):.3f}, median largest "
-        f"error {np.median(errors):.3f} of the peak, the same top sector in {same}"
-    )
-
-
 def completeness(eyes):
     for steps in (32, 256):
         notes = [
@@ -73,4 +51,3 @@ if __name__ == "__main__":
     few = [sided[index] for index in np.random.default_rng(0).permutation(len(sided))[:FEW]]
     mirror_test(found)
     completeness(few)
-    score_cam_budget(few)

@@ -4,9 +4,9 @@ usage: python benchmarks/peers.py FOLDER XPLIQUE_PYTHON [ARCHITECTURE...]
 
 Xplique needs an environment of its own, whose interpreter is XPLIQUE_PYTHON:
     pip install tensorflow==2.20.0 opencv-python-headless scikit-learn scikit-image matplotlib deprecated
-    pip install --no-deps xplique==2.0.0
+    pip install --no-deps xplique==2.0.2
 
-Each tool runs warm, in a process of its own, and a peer at the best of several batch sizes.
+Each tool runs warm, in a process of its own, and a peer at the batch size that was best in a short trial.
 """
 
 import json
@@ -99,34 +99,37 @@ def xplique(work, name):
 
     model, crops, layer = peer_inputs(work)
     square = round(crops.shape[1] / 7)
-    makers = {
-        "grad": lambda b: x.Saliency(model, batch_size=b),
-        "guided": lambda b: x.GuidedBackprop(model, batch_size=b),
-        "gradcam": lambda b: x.GradCAM(model, batch_size=b, conv_layer=layer),
-        "smoothgrad": lambda b: x.SmoothGrad(model, batch_size=b, nb_samples=32, noise=5),
-        "smoothgrad2": lambda b: x.SquareGrad(model, batch_size=b, nb_samples=32, noise=5),
-        "vargrad": lambda b: x.VarGrad(model, batch_size=b, nb_samples=32, noise=5),
-        "intgrad": lambda b: x.IntegratedGradients(model, batch_size=b, steps=32),
-        "occlusion": lambda b: x.Occlusion(
-            model, batch_size=b, patch_size=square, patch_stride=square // 2, occlusion_value=128
-        ),
-    }
+    drawing = {"smoothgrad": x.SmoothGrad, "smoothgrad2": x.SquareGrad, "vargrad": x.VarGrad}
 
-    def time_of(method, batch):
-        explainer = makers[method](batch)
+    def running(explainer):
+        return lambda crop: explainer(crop[None], np.float32([[-1, 1]]))
 
-        def run(crop):
-            explainer(crop[None], np.float32([[-1, 1]]))
+    def noisy(kind, batch, samples):
+        return running(kind(model, batch_size=batch, nb_samples=samples, noise=5))
 
+    def occlusion(batch, stride):
+        cover = {"patch_size": square, "patch_stride": stride, "occlusion_value": 128}
+        return running(x.Occlusion(model, batch_size=batch, **cover))
+
+    def warm_seconds(run):
         run(crops[0])
-        return timed(run, crops, method)
+        return seconds(run, crops[1])
 
-    times = {method: time_of(method, 1) for method in QUICK}
-    for method in ("smoothgrad", "intgrad", "occlusion"):
-        tried = {batch: time_of(method, batch) for batch in BATCHES}
-        times[method] = min(tried.values())
-        if method == "smoothgrad":
-            times |= {other: time_of(other, min(tried, key=tried.get)) for other in NOISY[1:]}
+    backward = min(BATCHES, key=lambda b: warm_seconds(noisy(x.SmoothGrad, b, b)) / b)
+    forward = min(BATCHES, key=lambda b: warm_seconds(occlusion(b, square + 2)))
+    runs = {
+        "grad": running(x.Saliency(model)),
+        "guided": running(x.GuidedBackprop(model)),
+        "gradcam": running(x.GradCAM(model, conv_layer=layer)),
+        **{method: noisy(kind, backward, 32) for method, kind in drawing.items()},
+        "intgrad": running(x.IntegratedGradients(model, batch_size=backward, steps=32)),
+        "occlusion": occlusion(forward, square // 2),
+    }
+    times = {}
+    for method, run in runs.items():
+        if method not in NOISY:  # which the search for a batch size has warmed
+            run(crops[0])
+        times[method] = timed(run, crops, method)
     return times
 
 
