@@ -25,6 +25,7 @@ class PixelSum:
     slope: object
     weights: np.ndarray
     cam_layer: np.ndarray = None
+    base_layer: np.ndarray = None
     grid = Grid(first=6.5, stride=14)
 
     def margins(self, images, near=None):
@@ -38,6 +39,9 @@ class PixelSum:
 
     def activations(self, image):
         return self.cam_layer, None
+
+    def base_activations(self, image):
+        return self.cam_layer if self.base_layer is None else self.base_layer
 
 
 LINEAR = PixelSum(lambda x: x, np.ones_like, WEIGHTS)
@@ -104,6 +108,23 @@ def test_score_cam_weighs_a_channel_by_the_probability_under_its_mask():
     step = final_step(network, IMAGE, "scorecam")
     assert_same_map(step.maps["scorecam"], np.kron(3 * probability * left, np.ones((14, 14))))
     assert step.notes == {"masks_run": 1, "masks": 1}
+
+
+@pytest.mark.parametrize(
+    ("change", "masks", "borrows"), [(0.002, 8, True), (0.5, 8, False), (0.002, "all", False)]
+)
+def test_score_cam_borrows_its_bases_masks_only_to_estimate_and_if_they_are_near(
+    change, masks, borrows
+):
+    own, other = np.random.default_rng(1).uniform(1, 2, (2, 2, 2, 20))
+    alone, tuned = (
+        map_of(
+            PixelSum(lambda x: x / 2000, None, WEIGHTS, own, base), IMAGE, "scorecam", masks=masks
+        )
+        for base in (own, own + change * other)
+    )
+    assert np.array_equal(alone, tuned) != borrows
+    assert_same_map(tuned, alone, 0.02)
 
 
 def test_score_cam_of_a_dead_layer_is_empty():

@@ -76,6 +76,13 @@ def test_sister_folds_together_get_what_each_gets_alone(eye):
         assert_same_map(one.map, explain(eye, one.model, one.method.id, quick).map)
 
 
+def test_sister_folds_have_one_base(eye):
+    first, second = (load_network(select_model(f"resnet50-{n}")) for n in (1, 2))
+    crop = eye.crop(224).astype(np.float32)
+    assert np.array_equal(first.base_activations(crop), second.opposite.base_activations(crop))
+    assert not np.array_equal(first.activations(crop)[0], second.activations(crop)[0])
+
+
 def test_a_batch_keeps_each_eyes_own_score(eye):
     moved = eye.with_outlines(replace(eye.outlines, disc=eye.outlines.disc + 15))
     eyes, models = [None, eye, moved] * 3 + [None], [select_model("resnet50-1")]

@@ -22,7 +22,7 @@ def randomized_network(model: Model) -> Network | ImportedNetwork:
     untrained, graphs = fold_network(select_model(f"{model.family}-untrained")), trained.graphs
     if model.randomized == 1:
         top = {node.name: untrained.weights[node.name] for node in graphs.top if node.weights}
-        return Network(graphs, trained.weights | top)
+        return replace(trained, weights=trained.weights | top)
     if model.randomized == 2:
         return Network(graphs, untrained.weights)
     stem = assemble((model.size, model.size, 3), [model.base.architecture.layers.stem])

@@ -99,7 +99,9 @@ def fold_network(model: Model) -> Network:
     for name, bias in biases.items():
         own |= side_branch(stored, name, tuple(unchanged[f"{name}.base"][0].shape), bias)
     changed = [node for node in graphs.last_stage + graphs.top if node.name in own]
-    return Network(graphs, unchanged | tensors_for(changed, own))
+    idle = {f"{x}.up": [np.zeros_like(own[f"{x}.up"][0]), bias] for x, bias in biases.items()}
+    undoing = tensors_for([node for node in changed if node.name in idle], idle)
+    return Network(graphs, unchanged | tensors_for(changed, own), undoing)
 
 
 def flat_model(model: Model) -> keras.Model:

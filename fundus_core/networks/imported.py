@@ -133,6 +133,9 @@ class ImportedNetwork:
         _, activations, slopes = self._run(self.traced.forward, image[None])
         return activations.numpy()[0], slopes.numpy()[0]
 
+    def base_activations(self, image: np.ndarray) -> np.ndarray:
+        return self.activations(image)[0]
+
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.traced.guided_gradients if guided else self.traced.gradients
         return np.asarray(self._run(graph, images))

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -97,10 +97,11 @@ class Graphs:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Images are (n, size, size, 3), RGB in 0..255."""
+    """Images are (n, size, size, 3), RGB in 0..255. `undoing` takes back the fold's own changes."""
 
     graphs: Graphs
     weights: Tensors
+    undoing: Tensors = field(default_factory=dict)
 
     def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
         features = self.graphs.features(images, near)
@@ -115,6 +116,9 @@ class Network:
         activations, _, slopes = self.graphs.tail({INPUT: features}, self.weights)
         return activations.numpy()[0], slopes.numpy()[0]
 
+    def base_activations(self, image: np.ndarray) -> np.ndarray:
+        return Network(self.graphs, self.weights | self.undoing).activations(image)[0]
+
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.graphs.guided_gradients if guided else self.graphs.gradients
         return np.asarray(graph(self.graphs.kept(images), self.weights))
@@ -123,7 +127,7 @@ class Network:
     def opposite(self) -> "Network":
         """The same network with its two logits swapped, whose margin speaks for normal."""
         kernel, bias = self.weights["output"]
-        return Network(self.graphs, self.weights | {"output": [kernel[:, ::-1], bias[::-1]]})
+        return replace(self, weights=self.weights | {"output": [kernel[:, ::-1], bias[::-1]]})
 
     @property
     def grid(self) -> Grid:

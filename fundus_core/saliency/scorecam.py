@@ -15,21 +15,28 @@ def score_cam(network: Explained, image: np.ndarray, *, masks: int | str) -> Ite
     activations, _ = network.activations(image)
     cells, size = len(activations), len(image)
     channels = activations.reshape(cells**2, -1).T
-    channels = channels[channels.any(axis=1)]
-    if not len(channels):
+    alive = channels.any(axis=1)
+    if not alive.any():
         yield Step(1, {"scorecam": np.zeros((size, size), np.float32)}, network.grid.stride)
         return
 
-    lowest, spread = channels.min(axis=1, keepdims=True), np.ptp(channels, axis=1, keepdims=True)
-    scaled = (channels - lowest) / np.where(spread > 0, spread, 1)
+    total = len(np.unique(_masks(channels[alive]), axis=0))
+    count = total if isinstance(masks, str) else min(masks, total)
+    # Sister folds that run their base's masks share the trunk's passes.
+    base = network.base_activations(image).reshape(cells**2, -1).T
+    if count < total and _can_stand_in(base, channels):
+        guide = base
+    else:
+        channels = guide = channels[alive]
     # Channels with the same mask share a pass.
-    shapes, shape_of = np.unique(scaled, axis=0, return_inverse=True)
-    summed = np.zeros(shapes.shape)
+    shapes, shape_of = np.unique(_masks(guide), axis=0, return_inverse=True)
+    summed, guiding = np.zeros((2, *shapes.shape))
     np.add.at(summed, shape_of, channels)
+    np.add.at(guiding, shape_of, guide)
 
-    count = len(shapes) if isinstance(masks, str) else min(masks, len(shapes))
+    count = min(count, len(shapes))
     likeness = _likeness(shapes)
-    order = _most_telling(likeness, np.linalg.norm(summed, axis=1), count)
+    order = _most_telling(likeness, np.linalg.norm(guiding, axis=1), count)
     distance = cell_positions(network.grid, cells, size)[:, None] - np.arange(cells)
     bilinear = np.maximum(1 - np.abs(distance), 0).astype(np.float32)
     faded = plain_image(image, "mean", seed=0)
@@ -40,13 +47,25 @@ def score_cam(network: Explained, image: np.ndarray, *, masks: int | str) -> Ite
         margins[batch] = network.margins(faded + enlarged[..., None] * (image - faded))
         weights = _estimate(likeness, order[: batch.stop], expit(margins[: batch.stop]))
         cam = np.maximum(weights @ summed, 0).reshape(cells, cells)
-        notes: dict[str, float] = {"masks_run": batch.stop, "masks": len(shapes)}
+        notes: dict[str, float] = {"masks_run": batch.stop, "masks": total}
         blocks = as_blocks(cam, network.grid, size)
         yield Step(batch.stop / count, {"scorecam": blocks}, network.grid.stride, notes)
 
 
 _FITTED = 256
 _NOISE = 0.02
+_NEAR = 0.02
+
+
+def _masks(channels: np.ndarray) -> np.ndarray:
+    lowest, spread = channels.min(axis=1, keepdims=True), np.ptp(channels, axis=1, keepdims=True)
+    return np.asarray((channels - lowest) / np.where(spread > 0, spread, 1))
+
+
+def _can_stand_in(others: np.ndarray, channels: np.ndarray) -> bool:
+    """Whether their masks' cells differ little, in the channels that weigh."""
+    gaps = np.sqrt(np.square(_masks(others) - _masks(channels)).mean(axis=1))
+    return bool(np.average(gaps, weights=np.abs(channels).max(axis=1)) < _NEAR)
 
 
 def _likeness(shapes: np.ndarray) -> np.ndarray:

@@ -30,6 +30,9 @@ class Explained(Protocol):
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
 
+    def base_activations(self, image: np.ndarray) -> np.ndarray:
+        """The CAM layer's before the fold was trained, which are the same for its sisters."""
+
 
 @dataclass(frozen=True, eq=False)
 class Step:

@@ -68,7 +68,10 @@ _OCCLUSION = Family(
     ),
 )
 _SCORECAM = Family(
-    "scorecam", scorecam.score_cam, (Option("masks", "Masks to run", 128, (1, 4096), ("all",)),)
+    "scorecam",
+    scorecam.score_cam,
+    (Option("masks", "Masks to run", 128, (1, 4096), ("all",)),),
+    version=2,
 )
 _EXTRAS = Family("extras", cams.extra_cams)
 
