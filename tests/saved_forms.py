@@ -99,6 +99,6 @@ LOSSY = {
     "jpeg turned": lambda p: turned(p, 6, "JPEG", quality=92),
     "jpeg mirrored": lambda p: turned(p, 2, "JPEG", quality=92),
     "webp lossy": lambda p: encoded(p, "WEBP", quality=92),
-    "png palette": lambda p: encoded(Image.fromarray(p).quantize(256)),
+    "png palette": lambda p: encoded(Image.fromarray(p).quantize(256, Image.Quantize.MEDIANCUT)),
     "dicom jpeg": lambda p: dicom(p, uid.JPEGBaseline8Bit),
 }

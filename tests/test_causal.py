@@ -77,7 +77,8 @@ def test_equal_cells_come_in_no_favoured_direction():
     saliency[:16, -16:] = 1
     turns = causal.order_of(saliency).reshape(14, 14)
     assert turns[0, -1] == 0
-    assert abs(turns[:7].mean() - turns[7:].mean()) < 20
+    for halves in (turns, turns.T):
+        assert abs(halves[:7].mean() - halves[7:].mean()) < 4
 
 
 def test_curves_start_from_the_explained_score(eye, flat):

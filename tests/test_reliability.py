@@ -63,7 +63,8 @@ def test_rho_is_scipys_on_the_scores_shown(seed):
 def test_noise_agrees_by_area_alone_and_an_empty_map_with_nothing():
     noise = np.random.default_rng(0).random((2, SIZE, SIZE))
     observed, area_only = rho(*(Ranks.of_map(x, REGIONS, "paper", 0.75) for x in noise))
-    assert min(observed, area_only) > 0.8
+    # Only the order of the four equal wedges is left to chance.
+    assert (observed, area_only) == pytest.approx((23 / 28, 23 / 28), abs=0.08)
     assert abs(rho(*(Ranks.of_map(x, REGIONS, "per-area", 0.75) for x in noise))[1]) < 0.2
     ranks = {"a": Ranks.of_map(noise[0], REGIONS, "paper", 0.75), "b": None}
     assert compared.agreement_table(ranks)["value"].isna().all()

@@ -47,7 +47,8 @@ def show_table(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
             height=_ROW_HEIGHT * (min(len(rows), _MOST_ROWS_IN_VIEW) + 1) + 3,
             hide_index=True,
             column_config={
-                "Mean score": st.column_config.ProgressColumn(format="%.2f", color="blue")
+                "Mean score": st.column_config.ProgressColumn(format="%.2f", color="blue"),
+                "Note": st.column_config.TextColumn(width="large"),
             },
             key="batch_rows",
             on_select=open_row,

@@ -41,8 +41,9 @@ def removal_curves(network: Explained, image: np.ndarray, orders: np.ndarray) ->
 def order_of(saliency: np.ndarray) -> np.ndarray:
     """Strongest cell first. All methods get the same cells, so a fine map gains nothing by speckle."""
     means = cv2.resize(saliency, (CELLS, CELLS), interpolation=cv2.INTER_AREA).ravel()
-    # Equal cells come in no favoured direction.
-    ties = np.random.default_rng(1).permutation(CELLS**2)
+    # Equal cells come at random, each with its opposite, so that no direction is favoured.
+    drawn = np.random.default_rng(1).permutation(CELLS**2)
+    ties = np.minimum(drawn, drawn[::-1])
     return np.argsort(np.lexsort((ties, -np.round(means / np.abs(saliency).max(), 6))))[None]
 
 

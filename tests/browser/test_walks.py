@@ -52,7 +52,10 @@ def test_a_specialist_with_a_folder_of_photographs(visit, tmp_path, retina):
         assert (first["file"], first["eye"], mirrored["eye"]) == ("'=SECRET.jpg", "OS", "OD")
         assert "not a JPEG" in broken["error"]
         grid = explore.page.locator(".st-key-batch .dvn-scroller")
-        grid.click(position={"x": 30, "y": 35 * 2.5})
+        expect(explore.page.get_by_role("button", name="Add files")).to_be_visible()
+        explore.says("On the study's")
+        grid.hover(position=(second_row := {"x": 30, "y": 35 * 2.5}))
+        grid.click(position=second_row, delay=100)
         explore.shows("Upload 2")
 
         second.has_maps(20)
