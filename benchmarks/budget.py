@@ -36,6 +36,7 @@ def top_sector(explanation):
 def compare(eye, model):
     budget, exact = (explain(eye, model, "scorecam", s) for s in ({}, {"scorecam.masks": "all"}))
     return (
+        budget.notes["masks_run"],
         exact.notes["masks"],
         stats.spearmanr(budget.map.ravel(), exact.map.ravel())[0],
         np.abs(budget.map - exact.map).max() / exact.map.max(),
@@ -45,12 +46,14 @@ def compare(eye, model):
 
 if __name__ == "__main__":
     eyes = drawn_eyes(sys.argv[1])
-    print("| | Masks, exact | Median rho | Median largest error | Worst | Same top sector |")
+    print(
+        "| | Masks run | Masks, exact | Median rho | Median largest error | Worst | Same top sector |"
+    )
     for name in sys.argv[2:] or ARCHITECTURES:
         folds = itertools.cycle(select_models(name))
-        masks, rhos, errors, same = zip(*map(compare, eyes, folds), strict=True)
+        run, masks, rhos, errors, same = zip(*map(compare, eyes, folds), strict=True)
         print(
-            f"| {name} | {np.median(masks):.0f} | {np.median(rhos):.4f} | {np.median(errors):.3f} "
-            f"| {max(errors):.3f} | {sum(same)} of {len(eyes)} |",
+            f"| {name} | {np.median(run):.0f} | {np.median(masks):.0f} | {np.median(rhos):.4f} "
+            f"| {np.median(errors):.3f} | {max(errors):.3f} | {sum(same)} of {len(eyes)} |",
             flush=True,
         )

@@ -127,6 +127,20 @@ def test_score_cam_borrows_its_bases_masks_only_to_estimate_and_if_they_are_near
     assert_same_map(tuned, alone, 0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_score_cam_runs_more_masks_where_their_scores_vary_more(seed):
+    layer, runs = np.random.default_rng(seed).random((2, 2, 700)) ** 4, []
+    for slope in (1e-5, 3e-2):
+        network = PixelSum(
+            lambda x, slope=slope: np.sin(slope * x) * 20 * slope, None, WEIGHTS, layer
+        )
+        auto, exact = (final_step(network, IMAGE, "scorecam", masks=x) for x in ("auto", "all"))
+        assert_same_map(auto.maps["scorecam"], exact.maps["scorecam"], 0.07)
+        assert (auto.done, exact.notes["masks_run"]) == (1, exact.notes["masks"])
+        runs.append(auto.notes["masks_run"])
+    assert runs[0] < runs[1] < exact.notes["masks"]
+
+
 def test_score_cam_of_a_dead_layer_is_empty():
     assert not map_of(PixelSum(None, None, None, np.zeros((2, 2, 5))), IMAGE, "scorecam").any()
 
@@ -160,7 +174,7 @@ def test_all_means_the_papers_nine():
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"scorecam.masks": "0"}, "all or a whole number from 1"),
+        ({"scorecam.masks": "0"}, "auto or all or a whole number from 1"),
         ({"smoothgrad.sigma": "nan"}, "a number from"),
         ({"intgrad.steps": 2.5}, "whole number"),
         ({"intgrad.step": 8}, "steps, baseline, seed"),

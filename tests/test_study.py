@@ -112,7 +112,7 @@ def test_an_unsure_side_is_counted_and_replaced(command, arguments, tmp_path, mo
         return scorable(entry)
 
     monkeypatch.setattr(design, "scorable_eye", doubting_the_first)
-    assert "1 eyes are left out" in command(*arguments, "--eyes=4", "--out", tmp_path)[2]
+    assert "Left out: 1." in command(*arguments, "--eyes=4", "--out", tmp_path)[2]
     eyes = table_of(tmp_path).drop_duplicates("image")
     assert (sorted(eyes["label"]), unsure[0] in set(eyes["image"])) == (
         ["glaucoma"] * 2 + ["normal"] * 2,

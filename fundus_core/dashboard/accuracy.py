@@ -101,7 +101,7 @@ def check_folder(folder: Folder) -> None:
     models = list(catalogue().values())
     scores = folder_scores(folder, models, unseen_labelled, early=False)
     if left_out := len(folder.items) - len(scores.entries):
-        st.caption(f"{left_out:,} photographs are left out: unlabelled, suspect or trained on.")
+        st.caption(f"Left out as unlabelled, suspect or trained on: {left_out:,}.")
     if not scores.finished:
         return
     if st.session_state.get("checked", (None,))[0] != scores:

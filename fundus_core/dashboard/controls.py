@@ -16,6 +16,7 @@ from fundus_core.saliency.options import Option, Value
 from fundus_core.saliency.table import KINDS, METHODS, Family, Method, Settings
 
 LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
+_OFFERED = (32, 64, 128, 256, 512)
 _KEPT: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 
 
@@ -159,7 +160,9 @@ def _setting(key: str, option: Option) -> Value:
         return option.parse(
             st.number_input(option.title, low, high, kind(option.default), **shared)
         )
-    numbers = [str(int(option.default) * 2**n // 4) for n in range(5)] if option.limits else []
+    low, high = option.limits or (1, 0)
+    offered = {*_OFFERED, option.default} - {*option.words}
+    numbers = [str(x) for x in sorted(offered) if low <= float(x) <= high]
     choices = [*numbers, *option.words]
     return option.parse(
         st.selectbox(option.title, choices, choices.index(str(option.default)), **shared)

@@ -119,9 +119,7 @@ def _gallery(items: list[Item], chosen: Item | None) -> None:
     with tiles_here:
         components.mount("gallery", tiles, library.choose)
     if items and items != [library.SAMPLE] and (is_owner() or items[0].is_upload):
-        names = st.expander(
-            f"File names ({len(items):,} photographs)", key="names", on_change="rerun"
-        )
+        names = st.expander(f"File names ({len(items):,})", key="names", on_change="rerun")
         if names.open:
             _file_table(names, items)
 

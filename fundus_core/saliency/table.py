@@ -70,7 +70,7 @@ _OCCLUSION = Family(
 _SCORECAM = Family(
     "scorecam",
     scorecam.score_cam,
-    (Option("masks", "Masks to run", 128, (1, 4096), ("all",)),),
+    (Option("masks", "Masks to run", "auto", (1, 4096), ("auto", "all")),),
     version=2,
 )
 _EXTRAS = Family("extras", cams.extra_cams)

@@ -39,9 +39,7 @@ def run_study(
             fresh, design, study.keys(), left_out := about.setdefault("left_out", {})
         )
         maps = sum(len(models) * len(methods) for task in tasks for models, methods in task.missing)
-        say(
-            f"{maps:,} maps to compute, of {len(tasks):,} eyes. {len(left_out):,} eyes are left out."
-        )
+        say(f"{maps:,} maps to compute, of {len(tasks):,} eyes. Left out: {len(left_out):,}.")
         if tasks:
             duration = timedelta(seconds=round(_estimate_seconds(tasks, design)))
             say(f"On this computer that takes about {duration}, or less where folds share work.")
