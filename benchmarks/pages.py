@@ -32,8 +32,10 @@ _WATCH = """([selector, text]) => {
     for (const kind of ["pointerup", "keydown"])
         addEventListener(kind, event => (start ??= event.timeStamp), { capture: true, once: true });
     window.took = (async () => {
-        while (!(start && found()?.textContent.includes(text) && found().outerHTML !== before))
+        while (!(start && found()?.textContent.includes(text) && found().outerHTML !== before)) {
+            if (performance.now() - start > 60000) throw new Error(`${text} never came`);
             await new Promise(resolve => setTimeout(resolve, 10));
+        }
         return (performance.now() - start) / 1000;
     })();
 }"""
@@ -119,8 +121,8 @@ def one_visitor(paths):
             yield f"The first picture of {method.strip(' (')}", picked("Method", method, _PICTURE)
             at_rest(explore)
 
-        new_eye(11)
         picked("Method", "Grad-CAM (")
+        new_eye(11)
         at_rest(explore)
         start = time.perf_counter()
         explore.go_to("Compare")
@@ -152,7 +154,7 @@ def five_visitors(paths):
             explore.pick("Method", method)
         for explore, method in zip(visitors, methods, strict=True):
             explore.page.locator(_PICTURE).filter(has_text=method.strip(" (")).wait_for()
-        for n, explore in enumerate(visitors, 2):
+        for n, explore in enumerate(visitors, 1):
             watch(explore, explore.tiles.nth(2 * n).click, _PICTURE, f"Photograph {2 * n + 1}")
         slowest = max(explore.page.evaluate("window.took") for explore in visitors)
         yield "Five visitors, one with exact Score-CAM: the last first picture", slowest

@@ -1,5 +1,6 @@
 """The outlines of disc and cup: closed polygons of (x, y), with pixel centres at whole numbers."""
 
+import functools
 from dataclasses import dataclass
 from typing import Literal
 
@@ -79,7 +80,13 @@ def fill(polygon: np.ndarray | None, size: int) -> np.ndarray:
     """The pixels of a size x size picture whose centres lie inside the polygon."""
     if polygon is None:
         return np.zeros((size, size), bool)
-    return np.asarray(draw.polygon2mask((size, size), polygon[:, ::-1]))
+    return _filled(polygon.astype(float).tobytes(), size).copy()
+
+
+@functools.lru_cache(maxsize=8)
+def _filled(polygon: bytes, size: int) -> np.ndarray:
+    points = np.frombuffer(polygon).reshape(-1, 2)
+    return np.asarray(draw.polygon2mask((size, size), points[:, ::-1].copy()))
 
 
 def dice(first: np.ndarray, second: np.ndarray, size: int = 256) -> float:
