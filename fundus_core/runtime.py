@@ -1,5 +1,6 @@
 """TensorFlow and Keras, set up once. Import them from here, and only where a network runs."""
 
+import gc
 import os
 import platform
 import sys
@@ -27,7 +28,19 @@ def _silenced_stderr() -> Iterator[None]:
         os.close(kept)
 
 
-with _silenced_stderr():
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """They would take a quarter of the import's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+with _silenced_stderr(), _no_collections():
     import keras
     import tensorflow as tf
 
