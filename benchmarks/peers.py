@@ -3,7 +3,8 @@
 usage: python benchmarks/peers.py FOLDER XPLIQUE_PYTHON [ARCHITECTURE...]
 
 Xplique needs an environment of its own, whose interpreter is XPLIQUE_PYTHON:
-    pip install tensorflow==2.20.0 opencv-python-headless scikit-learn scikit-image matplotlib deprecated
+    pip install tensorflow==2.20.0 "tensorflow-probability[tf]" opencv-python-headless einops
+    pip install scikit-learn scikit-image matplotlib deprecated
     pip install --no-deps xplique==2.0.2
 
 Each tool runs warm, in a process of its own, and a peer at the batch size that was best in a short trial.
