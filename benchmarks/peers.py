@@ -47,11 +47,16 @@ def product(work, name):
     def run(methods, models=f"{name}-1", settings=None):
         return lambda eye: list(explain_many(eye, models, methods, settings))
 
-    run("all")(eyes[0])
-    times = {method: timed(run(method), eyes, method) for method in (*EIGHT, "scorecam")}
+    def mean_seconds(action):
+        """Score-CAM's budget depends on the eye."""
+        return statistics.fmean(seconds(action, eye) for eye in eyes)
+
+    run("all", settings={"scorecam.masks": 16})(eyes[0])
+    times = {method: timed(run(method), eyes, method) for method in EIGHT}
+    times["scorecam"] = mean_seconds(run("scorecam"))
     times["exact"] = seconds(run("scorecam", settings={"scorecam.masks": "all"}), eyes[1])
     times["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    times |= {"eight": seconds(run(EIGHT), eyes[2]), "nine": seconds(run("all"), eyes[1])}
+    times |= {"eight": seconds(run(EIGHT), eyes[2]), "nine": mean_seconds(run("all"))}
     run("gradcam", name)(eyes[0])
     return times | {"five folds": seconds(run("all", name), eyes[2])}
 

@@ -8,8 +8,9 @@ from scipy.special import betainc
 
 from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.errors import FundusError
+from fundus_core.saliency.seam import PAPER_THRESHOLD
 
-DEFAULT_THRESHOLD = 0.75
+DEFAULT_THRESHOLD = PAPER_THRESHOLD
 MEASURES = {"paper": "Paper's score", "smoothed": "Smoothed", "per-area": "Divided by area"}
 CLEAR_LEAD = 0.2
 _BLUR = 1 / 28

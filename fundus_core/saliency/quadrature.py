@@ -48,10 +48,10 @@ class Quadrature:
         expected[self.chosen] = expit(margins)
         return expected
 
-    def doubt(self, margins: np.ndarray) -> float:
-        """The standard deviation of the sum, where that is largest."""
+    def doubt(self, margins: np.ndarray) -> np.ndarray:
+        """The standard deviation of each of the sum's cells."""
         scale = np.mean(self._surprises(expit(margins)) ** 2)
-        return float(np.sqrt(scale * (self._maps * self._with_sum).sum(axis=0).max(initial=0)))
+        return np.asarray(np.sqrt(scale * (self._maps * self._with_sum).sum(axis=0).clip(0)))
 
     def _surprises(self, values: np.ndarray) -> np.ndarray:
         """How far each value is from what the earlier ones predict, in standard deviations."""

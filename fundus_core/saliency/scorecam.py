@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import ndtr
 
 from fundus_core.saliency.cams import as_blocks, cell_positions
 from fundus_core.saliency.quadrature import MOST_FITTED, Quadrature
-from fundus_core.saliency.seam import Explained, Step, batches, plain_image
+from fundus_core.saliency.seam import PAPER_THRESHOLD, Explained, Step, batches, plain_image
 
 _FEWEST = 48
 _DOUBT = 0.022  # as a share of the map's peak
+_MISPLACED = 0.02  # as a share of the cells above the threshold
 _NEAR = 0.02
 _FOCUS = 0.6  # of half the side
 
@@ -50,12 +52,19 @@ def score_cam(network: Explained, image: np.ndarray, *, masks: int | str) -> Ite
         margins = np.r_[margins, network.margins(faded + enlarged[..., None] * (image - faded))]
         cam = np.maximum(quadrature.probabilities(margins) @ summed, 0).reshape(cells, cells)
         may_stop = masks == "auto" and batch.stop >= _FEWEST
-        is_sure = may_stop and quadrature.doubt(margins) <= _DOUBT * cam.max()
+        is_sure = may_stop and _is_settled(cam.ravel(), quadrature.doubt(margins))
         notes: dict[str, float] = {"masks_run": batch.stop, "masks": total}
         maps = {"scorecam": as_blocks(cam, grid, size)}
         yield Step(1 if is_sure else batch.stop / count, maps, grid.stride, notes)
         if is_sure:
             return
+
+
+def _is_settled(cam: np.ndarray, doubt: np.ndarray) -> bool:
+    """Whether its values are sure enough, and also which of them a sector's score will count."""
+    above = cam - PAPER_THRESHOLD * cam.max()
+    misplaced = ndtr(-np.abs(above) / doubt.clip(1e-30)).sum()
+    return bool(doubt.max() <= _DOUBT * cam.max() and misplaced <= _MISPLACED * np.sum(above > 0))
 
 
 def _masks(channels: np.ndarray) -> np.ndarray:

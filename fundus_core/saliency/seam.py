@@ -8,6 +8,7 @@ import numpy as np
 
 from fundus_core.networks.architectures import Grid
 
+PAPER_THRESHOLD = 0.75
 BATCH = 8
 GRADIENT_BATCH = 4  # a gradient keeps every layer's output
 
