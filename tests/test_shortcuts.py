@@ -29,6 +29,7 @@ def pair(request, eye):
 def test_passes_match_keras(pair):
     fast, plain, crop = pair
     assert fast.margin(crop) == pytest.approx(plain.margin(crop), abs=1e-3)
+    assert fast.margin_before_gradient(crop) == pytest.approx(plain.margin(crop), abs=1e-3)
     for ours, theirs in zip(fast.activations(crop), plain.activations(crop), strict=True):
         assert_same_map(ours, theirs)
     for guided in (False, True):

@@ -136,6 +136,9 @@ class ImportedNetwork:
     def base_activations(self, image: np.ndarray) -> np.ndarray:
         return self.activations(image)[0]
 
+    def margin_before_gradient(self, image: np.ndarray) -> float:
+        return self.margin(image)
+
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.traced.guided_gradients if guided else self.traced.gradients
         return np.asarray(self._run(graph, images))

@@ -119,6 +119,11 @@ class Network:
     def base_activations(self, image: np.ndarray) -> np.ndarray:
         return Network(self.graphs, self.weights | self.undoing).activations(image)[0]
 
+    def margin_before_gradient(self, image: np.ndarray) -> float:
+        """The margin, from a forward pass that the image's gradient can then use."""
+        features = self.graphs.kept(image[None])[self.graphs.trunk[-1].name]
+        return float(self.graphs.tail({INPUT: features}, self.weights)[1][0])
+
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.graphs.guided_gradients if guided else self.graphs.gradients
         return np.asarray(graph(self.graphs.kept(images), self.weights))

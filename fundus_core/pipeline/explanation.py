@@ -5,9 +5,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from fundus_core.analysis.scores import DEFAULT_THRESHOLD, Scores, is_empty, score_map
 from fundus_core.anatomy.outlines import Outlines
@@ -22,7 +24,7 @@ from fundus_core.networks.catalogue import (
     select_models,
 )
 from fundus_core.pipeline.eye import Eye
-from fundus_core.pipeline.prediction import predicted_class, score_crop
+from fundus_core.pipeline.prediction import predicted_class
 from fundus_core.saliency.seam import Explained, Step
 from fundus_core.saliency.table import (
     DEFAULT_METHOD,
@@ -141,16 +143,30 @@ def compute_maps(
 
     load_network(model)  # which is no part of the seconds
     seconds, resumed = 0.0, time.perf_counter()
-    explained, p_glaucoma = explained_network(crop, model)
-    for step in family.run(explained, crop.astype(np.float32), **settings):
+    explained, p_glaucoma = explained_network(crop, model, for_gradient=family.differentiates_crop)
+    steps = family.run(explained, crop.astype(np.float32), **settings)
+    while step := _advance(steps):
         seconds += time.perf_counter() - resumed
         yield Progress(step, p_glaucoma, seconds)
         resumed = time.perf_counter()
 
 
-def explained_network(crop: np.ndarray, model: Model) -> tuple[Explained, float]:
+_thread_pools = cache(ThreadpoolController)
+
+
+def _advance(steps: Iterator[Step]) -> Step | None:
+    """NumPy's idle threads would spin on the cores that the network needs."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return next(steps, None)
+
+
+def explained_network(
+    crop: np.ndarray, model: Model, *, for_gradient: bool = False
+) -> tuple[Explained, float]:
     """The network whose margin speaks for the class that it predicts, and its score for glaucoma."""
     from fundus_core.networks.loading import load_network
 
-    network, p_glaucoma = load_network(model), score_crop(crop, model)
+    network = load_network(model)
+    margin = network.margin_before_gradient(crop) if for_gradient else network.margin(crop)
+    p_glaucoma = float(expit(margin))
     return network if predicted_class(p_glaucoma) == "glaucoma" else network.opposite, p_glaucoma

@@ -19,12 +19,16 @@ KINDS: dict[Kind, str] = {
 
 @dataclass(frozen=True)
 class Family:
-    """One computation, which may give several methods' maps. Raise `version` when they change."""
+    """One computation, which may give several methods' maps. Raise `version` when they change.
+
+    If it `differentiates_crop` itself, the model's score comes from the same forward pass.
+    """
 
     name: str
     run: Callable[..., Iterator[Step]]
     options: tuple[Option, ...] = ()
     version: int = 1
+    differentiates_crop: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,14 +114,14 @@ METHODS = {
             "grad",
             "Gradient",
             "sensitivity",
-            Family("grad", gradients.gradient),
+            Family("grad", gradients.gradient, differentiates_crop=True),
             "Shows the pixels where a tiny change would move the answer most.",
         ),
         Method(
             "guided",
             "Guided Backpropagation",
             "sensitivity",
-            Family("guided", gradients.guided_backpropagation),
+            Family("guided", gradients.guided_backpropagation, differentiates_crop=True),
             "Shows the fine detail that excites the model, leaving out whatever damps it.",
         ),
         Method(
