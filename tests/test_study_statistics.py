@@ -44,6 +44,14 @@ def scipy_mean(eye_pairs):
     return np.mean([np.mean(rhos) for rhos in per_eye if rhos])
 
 
+def test_a_method_that_a_study_has_only_begun_is_not_shown_by_default(known):
+    computed = known.computed.copy()
+    computed[7:, :, known.methods.index("grad")] = False
+    growing = replace(known, computed=computed)
+    assert growing.ready_methods == ["gradcam", "guided"]
+    assert growing.part(eyes=np.arange(30) < 2).ready_methods == known.methods
+
+
 def test_methods_and_their_references_match_scipy(ragged):
     found = cell(agreement.between_methods(ragged), "gradcam", "guided")
     scores, moved = ragged.scores[1:, ragged.is_trained], ragged.moved[:, 1:, ragged.is_trained]

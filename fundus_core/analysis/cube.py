@@ -42,6 +42,13 @@ class Cube:
     def empty_maps(self) -> int:
         return int((self.computed & self.counted[..., None] & np.isnan(self.scores[..., 0])).sum())
 
+    @property
+    def ready_methods(self) -> list[str]:
+        """Without those that a growing study has too few eyes for, unless that is all of them."""
+        eyes = self.computed.any(axis=1).sum(axis=0)
+        ready = [name for name, n in zip(self.methods, eyes, strict=True) if n >= FEWEST_EYES]
+        return ready or self.methods
+
     def part(
         self,
         *,

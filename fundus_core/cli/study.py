@@ -66,7 +66,7 @@ def findings(
 
     cube = read_cube(Study(folder), score, scheme, threshold)
     chosen = method and [each.id for each in select_methods(method)]
-    for finding in main_findings(cube.part(methods=chosen or None)):
+    for finding in main_findings(cube.part(methods=chosen or cube.ready_methods)):
         if as_json:
             for row in finding.rows():
                 print_json({"figure": finding.title} | row)

@@ -89,7 +89,8 @@ def choose_view(study: Study) -> View:
         measure=measure,
         scheme=scheme,
         threshold=threshold,
-        methods=_some("Methods", whole.methods),
+        methods=_some("Methods", whole.methods, "All that have enough eyes")
+        or tuple(whole.ready_methods),
         architectures=_some("Architectures", whole.models["architecture"].unique().tolist()),
         datasets=_some("Datasets", whole.eyes["dataset"].unique().tolist()),
         diagnosis=_one("Diagnosis", ["normal", "glaucoma"]),
@@ -114,12 +115,12 @@ def _whole(study: Study, files: tuple[Path, ...], *scoring: str | float) -> Cube
     return read_cube(study, *scoring)  # type: ignore[arg-type]
 
 
-def _some(label: str, options: list[str]) -> tuple[str, ...]:
+def _some(label: str, options: list[str], otherwise: str = "All") -> tuple[str, ...]:
     chosen = st.multiselect(
         label,
         options,
         format_func=name_of,
-        placeholder="All",
+        placeholder=otherwise,
         key=label.lower(),
         bind="query-params",
     )
