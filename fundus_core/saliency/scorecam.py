@@ -30,8 +30,8 @@ def score_cam(network: Explained, image: np.ndarray, *, masks: int | str) -> Ite
     budgets = {"all": total, "auto": np.clip(total * 3 // 4, _FEWEST, MOST_FITTED)}
     count = min(int(budgets[masks] if isinstance(masks, str) else masks), total)
     # Sister folds that run their base's masks share the trunk's passes.
-    guide = network.base_activations(image).reshape(cells**2, -1).T
-    if count == total or not _can_stand_in(guide, channels):
+    guide = network.base_activations(image).reshape(cells**2, -1).T if count < total else None
+    if guide is None or not _can_stand_in(guide, channels):
         channels = guide = channels[alive]
     # Channels with the same mask share a pass.
     shapes, shape_of = np.unique(_masks(guide), axis=0, return_inverse=True)
