@@ -41,6 +41,12 @@ _WATCH = """([selector, text]) => {
 }"""
 _FINAL, _PICTURE = ".panes[data-state=final]", ".panes:has(.heat)"
 
+_TABS = {
+    "Sanity checks": "Against a twin",
+    "Sectors": "on the thinnest rim",
+    "Thresholds": "At 90%",
+}
+
 
 def watch(explore, action, selector, text=""):
     """Act, and time until that element has changed and holds the text."""
@@ -170,11 +176,16 @@ def analysis(paths):
                 chart, page = "[data-testid=stTabs] .js-plotly-plot", explore.page
                 link = page.get_by_role("link", name="Analysis")
                 yield f"Analysis, {title}: opening", until(explore, link.click, chart)
-                wrong = page.get_by_text("Wrong", exact=True)
-                yield (
-                    f"Analysis, {title}: a filter",
-                    until(explore, wrong.click, f"{chart} .scatterlayer"),
-                )
+                for click, job in {"Right": "a filter", "Smoothed": "another score"}.items():
+                    action = page.get_by_text(click, exact=True).click
+                    yield (
+                        f"Analysis, {title}: {job}",
+                        until(explore, action, f"{chart} .scatterlayer"),
+                    )
+                for tab, last_words in _TABS.items():
+                    action = page.get_by_role("tab", name=tab).click
+                    took = until(explore, action, "[data-testid=stTabs]", last_words)
+                    yield f"Analysis, {title}: {tab}", took
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from fundus_core.study.files import Study
 def analysis(visitor: Visitor, study: Study) -> None:
     with st.sidebar:
         view = study_choice.choose_view(study)
+    view = study_choice.choose_scope(view)
     study_choice.describe(view)
     views = {
         "Agreement": lambda: study_figures.show_agreement(visitor, view),

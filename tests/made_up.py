@@ -12,6 +12,7 @@ from fundus_core.study.files import FORMAT, Study
 from fundus_core.study.rows import COUNT, SCHEMA, WIDTH
 
 _BINS, _WIDE = 2 * bins.WEDGES + 1, len(bins.regions_of_wide_wedges(SCHEMES["90-45-90"]))
+_COUNTED = {n: n.split("_")[0] for n in SCHEMA.names if n.startswith(("kept_", "moved_"))}
 
 
 def made_up_study(
@@ -21,6 +22,7 @@ def made_up_study(
     folds=2,
     methods=("gradcam", "guided", "grad"),
     first=None,
+    last_method_on=None,
 ):
     """Guided depends on the eye alone. Grad is noise. Any other method follows the eye's thinnest rim
     on a trained model, and is noise on a control."""
@@ -33,18 +35,21 @@ def made_up_study(
         ]
 
     def noise():
-        return (1000 * rng.random(_BINS) ** 40).astype(COUNT) + np.eye(_BINS, dtype=COUNT)[0]
+        return (1000 * rng.random(_BINS) ** 40 + (np.arange(_BINS) == 0)).astype(COUNT)
 
     with study.writing():
-        study.describe({"format": FORMAT, "left_out": {}})
+        settings = {"scorecam": {"masks": "auto"}}
+        study.describe({"format": FORMAT, "left_out": {}, "models": {}, "methods": settings})
         for eye in range(eyes):
             wedge = rng.choice([0, 13, 21, 36, 51, 59])  # the middle of each sector
             rim = np.ones(bins.WEDGES, WIDTH)
             rim[wedge] = 0
             own, on_rim, rows = noise(), noise(), []
             on_rim[wedge] = 10**5
-            for (model, family, control), method in itertools.product(models, methods):
-                kept = {"guided": own, "grad": noise()}.get(method, noise() if control else on_rim)
+            computed = methods if eye < (last_method_on or eyes) else methods[:-1]
+            for (model, family, control), method in itertools.product(models, computed):
+                is_noise = method == "grad" or control
+                kept = own if method == "guided" else noise() if is_noise else on_rim
                 moved = rng.integers(1, 99, (bins.MOVES, _WIDE)).astype(COUNT)
                 counts = {"kept": kept.tobytes(), "moved": moved.tobytes()}
                 rows.append(
@@ -61,11 +66,7 @@ def made_up_study(
                         "rim": rim.tobytes(),
                         "area": np.ones(_BINS, COUNT).tobytes(),
                     }
-                    | {
-                        n: counts[n.split("_")[0]]
-                        for n in SCHEMA.names
-                        if n.split("_")[0] in counts
-                    }
+                    | {name: counts[counted] for name, counted in _COUNTED.items()}
                 )
             study.add(pa.Table.from_pylist(rows, SCHEMA))
     return study

@@ -63,7 +63,7 @@ def test_rho_is_scipys_on_the_scores_shown(seed):
 def test_noise_agrees_by_area_alone_and_an_empty_map_with_nothing():
     noise = np.random.default_rng(0).random((2, SIZE, SIZE))
     observed, area_only = rho(*(Ranks.of_map(x, REGIONS, "paper", 0.75) for x in noise))
-    # Only the order of the four equal wedges is left to chance.
+    # Only the four equal wedges' order is left to chance. Turned corners overlap, which costs a little.
     assert (observed, area_only) == pytest.approx((23 / 28, 23 / 28), abs=0.08)
     assert abs(rho(*(Ranks.of_map(x, REGIONS, "per-area", 0.75) for x in noise))[1]) < 0.2
     ranks = {"a": Ranks.of_map(noise[0], REGIONS, "paper", 0.75), "b": None}
@@ -91,6 +91,11 @@ def test_each_doubt_is_named_and_what_is_unknown_never_counts_for_a_map(sound, e
         assert "1 of 4 checks raises doubt" in reliability.headline(found)
         lacking = replace(sound, **{field: [] if field == "others" else None})
         assert reliability.statements(lacking, *SCORING)[place].bearing == "unknown"
+
+
+def test_one_passed_sanity_check_is_not_both(sound):
+    half = replace(sound, checks={"shuffled": PASSED["shuffled"]})
+    assert reliability.statements(half, *SCORING)[3].bearing == "unknown"
 
 
 def test_only_a_map_with_randomness_has_another_seed():

@@ -13,6 +13,7 @@ from fundus_core.analysis.scores import score_map
 from fundus_core.anatomy.outlines import Outlines, circle
 from fundus_core.anatomy.sectors import SCHEMES, region_map
 from fundus_core.figures import findings
+from fundus_core.figures.study import heatmap
 from fundus_core.study.reading import read_cube
 
 
@@ -44,12 +45,15 @@ def scipy_mean(eye_pairs):
     return np.mean([np.mean(rhos) for rhos in per_eye if rhos])
 
 
-def test_a_method_that_a_study_has_only_begun_is_not_shown_by_default(known):
+def test_fewer_methods_give_more_eyes_and_one_only_begun_is_left_out(known):
     computed = known.computed.copy()
     computed[7:, :, known.methods.index("grad")] = False
+    computed[12:, 0, known.methods.index("guided")] = False
     growing = replace(known, computed=computed)
-    assert growing.ready_methods == ["gradcam", "guided"]
-    assert growing.part(eyes=np.arange(30) < 2).ready_methods == known.methods
+    assert [*growing.scopes.items()] == [(("gradcam", "guided"), 12), (("gradcam",), 30)]
+    assert growing.where_predicted(right=False).scopes == {("gradcam",): 15}
+    for eyes in (0, 2):
+        assert growing.part(eyes=np.arange(30) < eyes).scopes == {tuple(known.methods): eyes}
 
 
 def test_methods_and_their_references_match_scipy(ragged):
@@ -100,6 +104,27 @@ def test_a_method_that_ignores_the_model_fails_its_check(known, control, by, row
     )
     assert (faithful["verdict"], faithful["folds"]) == ("passes", pytest.approx(1))
     assert finding.sentence.endswith("every time: Grad-CAM.")
+
+
+def test_a_check_with_too_few_maps_is_never_read_as_passed(known):
+    scores = known.scores.copy()
+    scores[7:, known.models["model"] == "vgg19-untrained"] = np.nan
+    sparse = replace(known, scores=scores).part(methods=["gradcam"])
+    finding = findings.of_check(sparse, "untrained", "architecture", same_class=False)
+    assert finding.sentence == (
+        "Too few eyes to tell: Grad-CAM (in 1 of 2). Clearly different from the control every time: none."
+    )
+    assert ["?" in text for text in heatmap(finding.estimates.table).data[1].text] == [True, False]
+
+
+def test_a_budget_and_shared_noise_are_declared(known):
+    for masks, is_said in {"auto": True, 128: True, "all": False}.items():
+        about = {"methods": {"scorecam": {"masks": masks}}}
+        assert ("budget" in findings.budget_note(about, ["grad", "scorecam"])) == is_said
+        assert not findings.budget_note(about, ["grad"])
+    noisy = replace(known, methods=["gradcam", "smoothgrad", "vargrad"])
+    assert "SmoothGrad and VarGrad come from the same" in findings.of_methods(noisy).caveats
+    assert "noisy copies" not in findings.of_methods(known).caveats
 
 
 def test_saliency_on_the_thinnest_rim_is_found(known):

@@ -1,5 +1,6 @@
 """A study's scores as arrays over eyes, models and methods, and estimates made from them."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -43,11 +44,23 @@ class Cube:
         return int((self.computed & self.counted[..., None] & np.isnan(self.scores[..., 0])).sum())
 
     @property
-    def ready_methods(self) -> list[str]:
-        """Without those that a growing study has too few eyes for, unless that is all of them."""
-        eyes = self.computed.any(axis=1).sum(axis=0)
-        ready = [name for name, n in zip(self.methods, eyes, strict=True) if n >= FEWEST_EYES]
-        return ready or self.methods
+    def scopes(self) -> dict[tuple[str, ...], int]:
+        """Sets of methods and the eyes that have them all, from the most methods to the most eyes.
+
+        Sets with too few eyes are left out, unless every one has too few.
+        """
+        trained = self.is_trained
+        is_counted = self.counted[:, trained].any(axis=1, keepdims=True)
+        has = self.computed[:, trained].all(axis=1) & is_counted
+        counts = has.sum(axis=0)
+        scopes = {
+            tuple(itertools.compress(self.methods, counts >= least)): int(
+                has[:, counts >= least].all(axis=1).sum()
+            )
+            for least in np.unique(counts)
+        }
+        enough = {methods: eyes for methods, eyes in scopes.items() if eyes >= FEWEST_EYES}
+        return enough or {tuple(self.methods): int(has.all(axis=1).sum())}
 
     def part(
         self,

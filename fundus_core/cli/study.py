@@ -59,16 +59,21 @@ def findings(
     as_json: options.AsJson = False,
 ) -> None:
     """Say what a study found. With --json, give every cell of its figures."""
-    from fundus_core.figures.findings import main_findings
+    from fundus_core.figures.findings import budget_note, main_findings
     from fundus_core.saliency.table import select_methods
     from fundus_core.study.files import Study
     from fundus_core.study.reading import read_cube
 
     cube = read_cube(Study(folder), score, scheme, threshold)
-    chosen = method and [each.id for each in select_methods(method)]
-    for finding in main_findings(cube.part(methods=chosen or cube.ready_methods)):
+    (widest, _), *narrower = cube.scopes.items()
+    cube = cube.part(methods=[each.id for each in select_methods(method)] if method else widest)
+    for finding in main_findings(cube):
         if as_json:
             for row in finding.rows():
                 print_json({"figure": finding.title} | row)
         else:
             print_line(f"- **{finding.title}.** {finding.sentence} {finding.basis}")
+    if note := budget_note(Study(folder).about(), cube.methods):
+        print_line(note, err=as_json)
+    for methods, eyes in [] if method else narrower:
+        print_line(f"For {eyes:,} eyes, add: --method {' --method '.join(methods)}", err=True)

@@ -12,7 +12,7 @@ from fundus_core.analysis.cube import Cube
 from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
 from fundus_core.dashboard.privacy import is_owner
-from fundus_core.figures.findings import name_of
+from fundus_core.figures.findings import budget_note, name_of
 from fundus_core.locations import SHIPPED_STUDY
 from fundus_core.study.files import Study
 from fundus_core.study.reading import read_cube
@@ -89,8 +89,7 @@ def choose_view(study: Study) -> View:
         measure=measure,
         scheme=scheme,
         threshold=threshold,
-        methods=_some("Methods", whole.methods, "All that have enough eyes")
-        or tuple(whole.ready_methods),
+        methods=_some("Methods", whole.methods, "All that have enough eyes"),
         architectures=_some("Architectures", whole.models["architecture"].unique().tolist()),
         datasets=_some("Datasets", whole.eyes["dataset"].unique().tolist()),
         diagnosis=_one("Diagnosis", ["normal", "glaucoma"]),
@@ -98,15 +97,39 @@ def choose_view(study: Study) -> View:
     )
 
 
+def choose_scope(view: View) -> View:
+    """Unless methods were picked, choose between many methods and many eyes."""
+    if view.methods:
+        return view
+    scopes = {
+        f"{len(methods)} method{'s' * (len(methods) != 1)}": (methods, eyes)
+        for methods, eyes in view.cube().scopes.items()
+    }
+    chosen = next(iter(scopes))
+    if len(scopes) > 1:
+        chosen = st.segmented_control(
+            "Compare",
+            scopes,
+            default=chosen,
+            required=True,
+            format_func=lambda name: f"{name} on {scopes[name][1]:,} eyes",
+            key="scope",
+            bind="query-params",
+            label_visibility="collapsed",
+        )
+    return replace(view, methods=scopes[chosen][0])
+
+
 def describe(view: View) -> None:
     whole = View(view.study, view.files).cube()
-    left_out = Counter(eye["reason"] for eye in view.study.about()["left_out"].values())
+    about = view.study.about()
+    left_out = Counter(eye["reason"] for eye in about["left_out"].values())
     unsure = sum(count for reason, count in left_out.items() if "side is unsure" in reason)
     st.caption(
         f"{'The shipped' if view.study.folder == SHIPPED_STUDY else 'This'} study has "
         f"{whole.maps:,} maps of {len(whole.eyes):,} eyes. Left out: {unsure:,} whose side is unsure, and "
         f"{left_out.total() - unsure:,} that could not be judged. A figure uses only the eyes that "
-        "have all of its maps, so fewer methods can give more eyes."
+        f"have all of its maps. {budget_note(about, view.methods)}"
     )
 
 

@@ -57,7 +57,7 @@ def show_checks(visitor: Visitor, view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by = "model" if st.toggle("Each model", key="each", bind="query-params") else "architecture"
         same_class = _same_class()
-    key = f"Rho with the control; high is bad. ✕ fails, ? unclear. {_SMALL_PRINT} · sister folds."
+    key = f"Rho with the control; high is bad. ✕ fails, ? not known. {_SMALL_PRINT} · sister folds."
     for control in findings.CONTROLS:
         finding = _computed(view, "of_check", control=control, by=by, same_class=same_class)
         _show(visitor, view, finding, study.heatmap, key)

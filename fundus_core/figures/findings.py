@@ -1,7 +1,7 @@
 """A study's figures in words: what each shows, what it rests on, and what to beware of."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,12 @@ _REFERENCES = (
     "Area only is the same maps, moved and turned at random. Other eye is the same pair, from two "
     "different eyes. Agreement says something about this eye only where it passes both."
 )
+_SHARING_NOISE = [m.id for m in METHODS.values() if m.family == METHODS["smoothgrad"].family]
+_NOT_PASSED = {
+    "fails": "Cannot be told from the control",
+    "unclear": "Unclear",
+    "too few eyes": "Too few eyes to tell",
+}
 _SHARED = "The shipped folds share a trunk, so they agree more than separate networks would."
 _DISTILLED = (
     "The shipped VGG19 and Xception learned from ResNet50, which raises their agreement with it."
@@ -63,6 +69,12 @@ def name_of(key: str) -> str:
     return "Outside" if key == "B" else key
 
 
+def budget_note(about: dict[str, Any], methods: Collection[str]) -> str:
+    """`about` is what the study says of itself."""
+    masks = about["methods"]["scorecam"]["masks"] if "scorecam" in methods else "all"
+    return "" if masks == "all" else "Score-CAM is estimated from a budget of masks."
+
+
 def main_findings(cube: Cube) -> Iterator[Finding]:
     yield of_methods(cube)
     for family in cube.models["architecture"].unique():
@@ -74,7 +86,10 @@ def main_findings(cube: Cube) -> Iterator[Finding]:
 
 
 def of_methods(cube: Cube) -> Finding:
-    return _finding("Method against method", agreement.between_methods(cube), _pairs, _REFERENCES)
+    noisy = [name_of(name) for name in cube.methods if name in _SHARING_NOISE]
+    shared = f"{listed(noisy)} come from the same noisy copies, which raises their agreement. "
+    caveats = f"{shared * (len(noisy) > 1)}{_REFERENCES}"
+    return _finding("Method against method", agreement.between_methods(cube), _pairs, caveats)
 
 
 def of_folds(cube: Cube, family: str, *, same_class: bool) -> Finding:
@@ -100,7 +115,8 @@ def of_all_models(cube: Cube, *, same_class: bool) -> Finding:
 
 def of_check(cube: Cube, control: str, by: str, *, same_class: bool) -> Finding:
     estimates = agreement.randomization(cube, control, by, same_class=same_class)
-    return _finding(f"Against {CONTROLS[control]}", estimates, _verdicts, _CHECK)
+    title = f"Against {CONTROLS[control]}"
+    return _finding(title, estimates, lambda _: _verdicts(estimates.table), _CHECK)
 
 
 def of_mean_scores(cube: Cube) -> Finding:
@@ -148,19 +164,21 @@ def _pairs(table: pd.DataFrame) -> str:
 
 
 def _verdicts(table: pd.DataFrame) -> str:
-    table = table[table["verdict"] != "too few eyes"]
-    if table.empty:
+    if (table["verdict"] == "too few eyes").all():
         return "A verdict needs two trained folds of an architecture."
-    by_method = table.groupby("column", sort=False)["verdict"]
-    passing = [method for method, verdicts in by_method if (verdicts == "passes").all()]
-    doubtful = [
-        f"{name_of(str(method))} (in {(verdicts != 'passes').sum()} of {len(verdicts)})"
-        for method, verdicts in by_method
-        if method not in passing
-    ]
+    by_method = {name_of(str(key)): v for key, v in table.groupby("column", sort=False)["verdict"]}
+    doubts = {
+        words: [
+            f"{name} (in {count} of {len(verdicts)})"
+            for name, verdicts in by_method.items()
+            if (count := (verdicts == verdict).sum())
+        ]
+        for verdict, words in _NOT_PASSED.items()
+    }
+    passing = [name for name, verdicts in by_method.items() if (verdicts == "passes").all()]
     return (
-        f"Cannot always be told from the control: {listed(doubtful)}. "
-        f"Clearly different from it every time: {listed(map(name_of, passing))}."
+        "".join(f"{words}: {listed(names)}. " for words, names in doubts.items() if names)
+        + f"Clearly different from the control every time: {listed(passing)}."
     )
 
 
@@ -173,7 +191,7 @@ def _leading_sectors(table: pd.DataFrame) -> str:
     )
     if not leaders:
         return "No sector is clearly above what area alone gives."
-    return f"The sector furthest above what area alone gives is {leaders}." + (
+    return f"The sector most clearly above what area alone gives is {leaders}." + (
         f" None is clearly above it for {listed(map(name_of, rest))}."
         if len(rest := best[best["lead"] <= 0]["row"])
         else ""

@@ -110,9 +110,10 @@ def _of_checks(evidence: Evidence) -> tuple[Bearing, str]:
         for word, phrase in _VERDICTS.items()
         if (controls := [_CONTROLS[name] for name, each in checks.items() if each.word == word])
     ]
-    passed = all(each.word == "passes" for each in checks.values())
-    return (
-        "supports" if passed else "doubt",
-        f"On the study's {min(each.eyes for each in checks.values())} eyes, such maps "
-        f"{'; they '.join(found)}.",
-    )
+    eyes = min(each.eyes for each in checks.values())
+    text = f"On the study's {eyes} eyes, such maps {'; they '.join(found)}."
+    if any(each.word != "passes" for each in checks.values()):
+        return "doubt", text
+    if len(checks) < len(_CONTROLS):
+        return "unknown", f"{text} It has too few eyes for the other check."
+    return "supports", text

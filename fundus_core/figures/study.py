@@ -13,7 +13,7 @@ from fundus_core.figures.colours import AGREEMENT, NEUTRAL, PAPER, SECTOR_COLOUR
 from fundus_core.figures.findings import name_of
 
 _REFERENCES = {"area_only": "area only", "other_eye": "other eye", "folds": "sister folds"}
-_MARKS = {"fails": " ✕", "unclear": " ?"}
+_MARKS = {"fails": " ✕", "unclear": " ?", "too few eyes": " ?"}
 _ROOMY = 12
 _EXPECTED = {"TI": "first", "TS": "first", "T": "next", "NI": "late", "N": "late", "NS": "last"}
 
@@ -107,10 +107,23 @@ def against_threshold(table: pd.DataFrame) -> go.Figure:
         }
         for region, colour in zip(REGIONS, SECTOR_COLOURS, strict=True)
     ]
+    thresholds = list(table["threshold"].unique())
+    first, beside = table[table["threshold"] == thresholds[0]], thresholds[0] - 0.08
+    traces.append(
+        {
+            "x": [beside] * len(first),
+            "y": first["area_only"],
+            "mode": "markers",
+            "marker": {"symbol": "x", "size": 9, "color": SECTOR_COLOURS},
+            "text": [name_of(region) for region in first["column"]],
+            "hovertemplate": "%{text}, area only: %{y:.2f}<extra></extra>",
+            "showlegend": False,
+        }
+    )
     xaxis = {
         "title": {"text": "Threshold"},
-        "tickformat": ".0%",
-        "tickvals": table["threshold"].unique(),
+        "tickvals": [beside, *thresholds],
+        "ticktext": ["Area only", *map("{:.0%}".format, thresholds)],
     }
     yaxis = {"title": {"text": "Mean score"}, "rangemode": "tozero", "fixedrange": True}
     return chart(traces, height=360, legend=LEGEND, xaxis=xaxis | {"fixedrange": True}, yaxis=yaxis)

@@ -70,3 +70,18 @@ def test_a_cell_leads_to_its_eyes_and_on_to_explore(visit, server, home):
     page.get_by_test_id("stDataFrame").click(position={"x": 15, "y": 50}, delay=100)
     analysis.press("Open in Explore")
     analysis.shows("Photograph 2", "Gradient · ")
+
+
+def test_one_click_trades_methods_for_eyes(visit, server, home, command):
+    uneven = made_up_study(home / "uneven", eyes=24, last_method_on=10)
+    assert "24 eyes, add: --method gradcam --method guided" in command("findings", uneven.folder)[2]
+    analysis = visit(server, "Analysis")
+    (path := analysis.page.get_by_role("textbox", name="Open a study")).fill(str(uneven.folder))
+    path.press("Enter")
+    analysis.says("10 eyes; 0 of 120 maps")
+    analysis.press("2 methods on 24 eyes")
+    analysis.says("24 eyes; 0 of 192 maps")
+    analysis.press("3 methods on 10 eyes")
+    analysis.says("10 eyes; 0 of 120 maps")
+    analysis.press("Normal")  # too few of these have all three
+    analysis.says("12 eyes; 0 of 96 maps")
