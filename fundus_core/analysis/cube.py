@@ -51,7 +51,7 @@ class Cube:
         """
         trained = self.is_trained
         is_counted = self.counted[:, trained].any(axis=1, keepdims=True)
-        has = self.computed[:, trained].all(axis=1) & is_counted
+        has: np.ndarray = np.asarray(self.computed[:, trained].all(axis=1) & is_counted)
         counts = has.sum(axis=0)
         scopes = {
             tuple(itertools.compress(self.methods, counts >= least)): int(
