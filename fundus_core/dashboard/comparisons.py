@@ -68,7 +68,7 @@ def _show_agreement(
         return "Every map is empty." if subject.eye.side else "Sectors need the eye's side."
 
     table = compared.agreement_table({tile.name: tile.ranks for tile in tiles})
-    is_large = len(tiles) > 12
+    is_large = not study.has_small_print(table)
     left, right = (st.container(), st.container()) if is_large else st.columns([1, 2], gap="medium")
     left.subheader("Consensus", anchor=False)
     sentences = []

@@ -101,23 +101,23 @@ def choose_scope(view: View) -> View:
     """Unless methods were picked, choose between many methods and many eyes."""
     if view.methods:
         return view
-    scopes = {
-        f"{len(methods)} method{'s' * (len(methods) != 1)}": (methods, eyes)
-        for methods, eyes in view.cube().scopes.items()
-    }
-    chosen = next(iter(scopes))
-    if len(scopes) > 1:
-        chosen = st.segmented_control(
-            "Compare",
-            scopes,
-            default=chosen,
-            required=True,
-            format_func=lambda name: f"{name} on {scopes[name][1]:,} eyes",
-            key="scope",
-            bind="query-params",
-            label_visibility="collapsed",
-        )
-    return replace(view, methods=scopes[chosen][0])
+    scopes = (cube := view.cube()).scopes
+    named = {f"{len(methods)} method{'s' * (len(methods) != 1)}": methods for methods in scopes}
+    chosen = next(iter(named))
+    if [*scopes] != [tuple(cube.methods)]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            # The counts of eyes stay out of the labels, which the address holds.
+            chosen = st.segmented_control(
+                "Compare",
+                named,
+                default=chosen,
+                required=True,
+                key="scope",
+                bind="query-params",
+                label_visibility="collapsed",
+            )
+            st.caption(", or ".join(f"{name} on {scopes[x]:,} eyes" for name, x in named.items()))
+    return replace(view, methods=named[chosen])
 
 
 def describe(view: View) -> None:

@@ -50,7 +50,9 @@ def show_agreement(visitor: Visitor, view: View) -> None:
         else:
             figure = "of_architectures" if level == "Architectures" else "of_all_models"
             finding = _computed(view, figure, same_class=_same_class())
-    _show(visitor, view, finding, study.heatmap, f"Spearman's rho. {_SMALL_PRINT}.")
+    is_roomy = study.has_small_print(finding.estimates.table)
+    references = _SMALL_PRINT if is_roomy else "Area only and other eye show on hovering"
+    _show(visitor, view, finding, study.heatmap, f"Spearman's rho. {references}.")
 
 
 def show_checks(visitor: Visitor, view: View) -> None:
@@ -72,7 +74,7 @@ def show_places(visitor: Visitor, view: View) -> None:
 def show_thresholds(view: View) -> None:
     method = _pick("Method", view.cube().methods)
     each = {
-        t: _computed(replace(view, threshold=t, methods=(method,)), "of_mean_scores")
+        t: _computed(replace(view, threshold=t), "of_mean_scores", method=method)
         for t in THRESHOLDS
     }
     st.text(
@@ -174,8 +176,12 @@ def _choice_of(keys: list[str], methods: list[str]) -> dict[str, str]:
 
 
 @st.cache_resource(max_entries=24, show_spinner=False)
-def _computed(view: View, figure: str, only: str = "Averaged", **options: Any) -> Finding:
+def _computed(
+    view: View, figure: str, only: str = "Averaged", method: str | None = None, **options: Any
+) -> Finding:
     cube = view.cube()
+    if method:
+        cube = cube.complete(cube.is_trained).part(methods=[method])
     if only != "Averaged":
         cube = cube.part(models=np.asarray(cube.models["model"] == only))
     finding: Finding = getattr(findings, figure)(cube, **options)

@@ -132,7 +132,8 @@ def of_first_places(cube: Cube) -> Finding:
 def of_thinnest_rim(cube: Cube) -> Finding:
     caveats = (
         "Other eye pairs each map with another eye's thinnest sector: a method that always marks the "
-        "temporal side would do well without reading this eye. Eyes without a cup are left out."
+        "temporal side would do well without reading this eye. Eyes without a cup are left out. "
+        "The intervals do not allow for trying several methods."
     )
     return _finding(
         "Top sector on the thinnest rim", places.on_thinnest_rim(cube), _rim_hits, caveats

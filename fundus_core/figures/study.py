@@ -18,12 +18,17 @@ _ROOMY = 12
 _EXPECTED = {"TI": "first", "TS": "first", "T": "next", "NI": "late", "N": "late", "NS": "last"}
 
 
+def has_small_print(table: pd.DataFrame) -> bool:
+    """Whether a heatmap's cells have room for their references."""
+    return table["column"].nunique() <= _ROOMY
+
+
 def heatmap(table: pd.DataFrame, top: float = 1) -> go.Figure:
     """Its second trace is a point on each cell, in the table's order, which can be clicked."""
     (y, rows), (x, columns) = pd.factorize(table["row"]), pd.factorize(table["column"])
     values = np.full((len(rows), len(columns)), np.nan)
     values[y, x] = table["value"]
-    is_roomy = len(columns) <= _ROOMY
+    is_roomy = has_small_print(table)
     cells = table.to_dict("records")
     labels = [_label(cell, is_roomy=is_roomy) for cell in cells]
     colours = {
