@@ -176,7 +176,7 @@ def analysis(paths):
                 chart, page = "[data-testid=stTabs] .js-plotly-plot", explore.page
                 link = page.get_by_role("link", name="Analysis")
                 yield f"Analysis, {title}: opening", until(explore, link.click, chart)
-                for click, job in {"Right": "a filter", "Smoothed": "another score"}.items():
+                for click, job in {"Right": "a filter", "Divided by area": "another score"}.items():
                     action = page.get_by_text(click, exact=True).click
                     yield (
                         f"Analysis, {title}: {job}",
