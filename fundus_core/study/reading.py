@@ -43,7 +43,8 @@ def read_cube(
         labels.append(pa.table({name: batch[name].dictionary_encode() for name in plain}))
         scores.append(_shares(batch[kept], fine, 1))
         moves.append(_shares(batch[moved], wide, bins.MOVES))
-        areas.append(_shares(batch["area"], fine, 1))
+        area = batch["area"].dictionary_encode()  # an eye's rows repeat it
+        areas.append(_shares(area.dictionary, fine, 1)[area.indices.to_numpy()])
     if not labels:
         raise FundusError("This study has no rows yet.")
     rows = pa.concat_tables(labels).to_pandas()
@@ -84,7 +85,7 @@ def read_cube(
 def _shares(column: pa.Array, summing: np.ndarray, repeats: int) -> np.ndarray:
     """(rows, repeats, regions), and NaN for an empty map."""
     size = COUNT.itemsize * repeats * len(summing)
-    packed = column.fill_null(bytes(size)).cast(pa.binary(size))
+    packed = (column.fill_null(bytes(size)) if column.null_count else column).cast(pa.binary(size))
     counts = np.frombuffer(
         packed.buffers()[1], COUNT, len(packed) * repeats * len(summing), packed.offset * size
     )
