@@ -28,7 +28,7 @@ def evaluate(
 ) -> None:
     """Measure the models on labelled photographs, leaving out those that they learned from."""
     from fundus_core.analysis.accuracy import SUFFIX, Evaluation, accuracy_table
-    from fundus_core.cli.photographs import find_entries
+    from fundus_core.cli.entries import find_entries
     from fundus_core.pipeline.evaluation import evaluate_anatomy, evaluate_classifiers
 
     if anatomy:

@@ -7,24 +7,12 @@ from typing import Any
 
 from tqdm import tqdm
 
+from fundus_core.cli.entries import find_entries
 from fundus_core.cli.output import print_line
 from fundus_core.datasets.entry import Entry
-from fundus_core.datasets.scan import scan
 from fundus_core.errors import FundusError
 from fundus_core.pipeline.batch import read_eyes
 from fundus_core.pipeline.eye import Eye, check_drawings
-
-
-def find_entries(paths: list[Path], *, strict: bool = False) -> list[Entry]:
-    """A table's problems are warnings, or errors if `strict`, where labels decide the result."""
-    dataset = scan(*paths)
-    for problem in dataset.problems:
-        print_line(f"Warning: {problem}", err=True)
-    if strict and dataset.problems:
-        raise FundusError("Correct the table first: its labels would go into the result.")
-    if not dataset.entries:
-        raise FundusError(f"There are no photographs in {', '.join(map(str, paths))}.")
-    return dataset.entries
 
 
 def each_eye(paths: list[Path], **stated: Any) -> Iterator[tuple[str, Eye | FundusError]]:

@@ -31,7 +31,7 @@ def study(
     ] = False,
 ) -> None:
     """Score eyes x models x methods, all of each by default. After a kill, the same command goes on."""
-    from fundus_core.cli.photographs import find_entries
+    from fundus_core.cli.entries import find_entries
     from fundus_core.saliency.table import select_methods
     from fundus_core.study.design import Design
     from fundus_core.study.files import Study

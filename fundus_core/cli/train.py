@@ -48,7 +48,7 @@ def train(
     ] = False,
 ) -> None:
     """Train models, never on a test split. After a kill, the same command goes on."""
-    from fundus_core.cli.photographs import find_entries
+    from fundus_core.cli.entries import find_entries
     from fundus_core.networks.architectures import ARCHITECTURES
     from fundus_core.training import recipes
     from fundus_core.training.runs import manifest

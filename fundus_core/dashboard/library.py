@@ -11,7 +11,7 @@ from pathlib import Path
 import streamlit as st
 
 from fundus_core.dashboard.components import data_uri
-from fundus_core.dashboard.privacy import is_owner
+from fundus_core.dashboard.privacy import is_owner, served_folder
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
@@ -35,8 +35,7 @@ class Folder:
 
 def open_folder(visitor: Visitor) -> Folder:
     """The data folder, read once for each load of the page."""
-    served = os.environ.get("FUNDUS_DATA")
-    path = (visitor.folder if is_owner() else None) or (Path(served) if served else None)
+    path = (visitor.folder if is_owner() else None) or served_folder()
     known: Folder | None = st.session_state.get("folder")
     if known is None or known.path != path:
         known = Folder(path, {}, [])

@@ -1,6 +1,8 @@
 """Who the visitor is, and the two leaks that Streamlit has no setting for."""
 
+import os
 import sys
+from pathlib import Path
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
@@ -26,3 +28,9 @@ def is_owner() -> bool:
         and host in _LOOPBACK
         and not any(name in headers for name in _PROXY_HEADERS)
     )
+
+
+def served_folder() -> Path | None:
+    """The data folder that the server was started with."""
+    served = os.environ.get("FUNDUS_DATA")
+    return Path(served) if served else None
