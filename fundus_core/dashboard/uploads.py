@@ -37,6 +37,8 @@ def forget_button(visitor: Visitor) -> None:
     def forget() -> None:
         for item_id in visitor.uploads:
             visitor.sides.pop(item_id, None)
+            visitor.orientations.pop(item_id, None)
+            visitor.parts.pop(item_id, None)
             visitor.corrections.pop(item_id, None)
         if st.session_state.get("chosen") in visitor.uploads:
             choose(None)

@@ -43,6 +43,8 @@ class Visitor:
     folder: Path | None = None
     uploads: dict[str, Item] = field(default_factory=dict)
     sides: dict[str, Side] = field(default_factory=dict)
+    orientations: dict[str, tuple[int, bool]] = field(default_factory=dict)
+    parts: dict[str, int] = field(default_factory=dict)
     corrections: dict[str, Outlines] = field(default_factory=dict)
     last_opened: tuple[Item, Case] | None = None
 
