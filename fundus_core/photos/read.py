@@ -24,6 +24,18 @@ from fundus_core.photos.photograph import Photograph
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".dicom"}
 )
+_UNSUPPORTED = {
+    "Camera RAW": ".3fr .arw .cr2 .cr3 .crw .dng .nef .nrw .orf .pef .raf .raw .rw2 .sr2 .srw",
+    "GIF": ".gif",
+    "JPEG XL": ".jxl",
+    "JPEG XR": ".jxr .wdp",
+    "JPEG-LS": ".jls",
+    "Netpbm": ".pbm .pgm .pnm .ppm",
+    "Photoshop": ".psd",
+    "Targa": ".tga",
+    "Heidelberg E2E": ".e2e",
+    "Topcon FDA and FDS": ".fda .fds",
+}
 _FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "WEBP"]
 _DICOM_MARK = slice(128, 132)
 _SEPARATE_PLANES = 2
@@ -81,6 +93,14 @@ def is_photograph(path: Path) -> bool:
             return file.read(132)[_DICOM_MARK] == b"DICM" and path.name.upper() != "DICOMDIR"
     except OSError:
         return False
+
+
+def unsupported_reason(path: Path) -> str | None:
+    """Say why a file is not read, if its suffix is that of a kind of picture that is not."""
+    for kind, suffixes in _UNSUPPORTED.items():
+        if path.suffix.lower() in suffixes.split():
+            return f"{kind} files are not read. Export the picture as PNG, TIFF or JPEG."
+    return None
 
 
 def _decode(content: bytes, preview: int | None) -> np.ndarray:
