@@ -8,12 +8,14 @@ import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TextIO
 
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 120_000
 FUNDUS_APP = [sys.executable, "-m", "fundus_core", "app"]
+SECRET = "known-only-to-the-tests"
 expect.set_options(timeout=PATIENCE)
 
 
@@ -21,23 +23,26 @@ expect.set_options(timeout=PATIENCE)
 class Server:
     url: str
     process: psutil.Process
+    output: TextIO | None
 
 
 @contextmanager
-def serving(command, cwd=None, **settings):
+def serving(command, cwd=None, stdout=None, **settings):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    settings |= {"STREAMLIT_SERVER_HEADLESS": "true", "STREAMLIT_SERVER_PORT": port}
+    usual = {"FUNDUS_SECRET": SECRET, "FUNDUS_PUBLIC": "", "STREAMLIT_SERVER_HEADLESS": "true"}
+    settings = usual | settings | {"STREAMLIT_SERVER_PORT": port}
     environment = os.environ | {name: str(value) for name, value in settings.items()}
-    with subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment) as process:
+    command = list(map(str, command))
+    with subprocess.Popen(command, cwd=cwd, env=environment, stdout=stdout, text=True) as process:
         try:
             deadline = time.monotonic() + PATIENCE / 1000
             while not _listens(port):
                 assert process.poll() is None
                 assert time.monotonic() < deadline
                 time.sleep(0.05)
-            yield Server(f"http://localhost:{port}/", psutil.Process(process.pid))
+            yield Server(f"http://localhost:{port}/", psutil.Process(process.pid), process.stdout)
         finally:
             process.kill()
 
@@ -57,9 +62,14 @@ def chromium():
 
 
 class Explore:
-    """The Explore page, in a browser profile of its own, or in a tab `beside` another."""
+    """The Explore page, in a browser profile of its own, or in a tab `beside` another.
 
-    def __init__(self, browser, url, width=1440, height=1000, beside=None, **options):
+    It comes by the link with the secret. With `secret=None` it is a stranger.
+    """
+
+    def __init__(
+        self, browser, url, width=1440, height=1000, beside=None, secret=SECRET, **options
+    ):
         window = {"width": width, "height": height}
         self.context = beside.context if beside else browser.new_context(viewport=window, **options)
         self.context.set_default_timeout(PATIENCE)
@@ -67,7 +77,11 @@ class Explore:
         self.requested, self.script_errors = [], []
         self.page.on("request", lambda request: self.requested.append(request.url))
         self.page.on("pageerror", lambda error: self.script_errors.append(error))
-        self.page.goto(url)
+        if secret and not beside:
+            self.page.goto(f"{url}{'&' if '?' in url else '?'}secret={secret}")
+            self.page.wait_for_url(lambda address: "secret=" not in address)
+        else:
+            self.page.goto(url)
         self.panes = self.page.locator(".panes")
         self.summary = self.page.locator(".st-key-summary")
         self.tiles = self.page.locator(".tile")

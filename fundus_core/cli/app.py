@@ -23,11 +23,18 @@ def app(
         str | None,
         typer.Option(
             metavar="HOST",
-            help="Serve other machines, which reach this one by that name. Visitors see --data.",
+            help="Serve other machines, which reach this one by that name.",
         ),
     ] = None,
+    public: Annotated[
+        bool,
+        typer.Option(
+            "--public",
+            help="Show --data, --study and your own models to browsers without the link.",
+        ),
+    ] = False,
 ) -> None:
-    """Open the dashboard, for this computer only unless --serve-as is given."""
+    """Open the dashboard. Only a browser that comes by the printed link sees your folders."""
     from fundus_core.locations import ROOT
 
     for variable, folder in {"FUNDUS_DATA": data, "FUNDUS_STUDY": study}.items():
@@ -35,6 +42,8 @@ def app(
             raise FundusError(f"{folder} is not a folder.")
         if folder:
             os.environ[variable] = str(folder.absolute())
+    if public:
+        os.environ["FUNDUS_PUBLIC"] = "1"
     flags = [f"--server.port={port}"] if port else []
     if serve_as:
         from fundus_core.networks.catalogue import catalogue
@@ -56,6 +65,8 @@ def app(
     from streamlit.web import cli
 
     from fundus_core.dashboard.privacy import keep_server_private
+    from fundus_core.dashboard.secret import announce_at_start
 
     keep_server_private()
+    announce_at_start()
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from fundus_core.dashboard.privacy import keep_server_private
+from fundus_core.dashboard.privacy import admit, is_admitted, keep_server_private
+from fundus_core.dashboard.secret import announce
 from fundus_core.engine.engine import shared_engine
 from fundus_core.errors import FundusError
 from fundus_core.figures.words import NOT_A_DIAGNOSIS
@@ -20,6 +21,12 @@ def start_page(title: str) -> None:
     load_own_methods()
     shared_engine()
     st.set_page_config(f"{title} · Fundus saliency", str(ROOT / "assets" / "icon.svg"), "wide")
+    try:
+        announce()  # `streamlit run` runs none of this code until a browser comes
+    except FundusError as error:
+        show_problem(str(error))
+        st.stop()
+    admit()
     # Not st.html, whose code arrives later than the first picture.
     style = (ROOT / "assets" / "page.css").read_text("utf-8")
     st.markdown(f"<style>{style}</style>", unsafe_allow_html=True)
@@ -29,6 +36,12 @@ def start_page(title: str) -> None:
             for name, script in PAGES.items():
                 st.page_link(script, label=f"**{name}**" if name == title else name)
         st.caption(f"See why a neural network calls an eye glaucomatous. {NOT_A_DIAGNOSIS}")
+    if not is_admitted():
+        st.info(
+            "You see only the sample and your own uploads. For folders, open the link that the "
+            "dashboard printed in the terminal where it was started.",
+            icon=":material/lock:",
+        )
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from fundus_core.analysis.bins import THRESHOLDS
 from fundus_core.analysis.cube import Cube
 from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
-from fundus_core.dashboard.privacy import is_owner
+from fundus_core.dashboard.privacy import is_admitted, is_owner
 from fundus_core.figures.findings import budget_note, name_of
 from fundus_core.locations import SHIPPED_STUDY
 from fundus_core.study.files import Study
@@ -54,7 +54,8 @@ def choose_study() -> Study:
             key="study_path",
             persist_state="session",
         )
-    folder = typed.strip().strip("\"'") or os.environ.get("FUNDUS_STUDY") or SHIPPED_STUDY
+    served = os.environ.get("FUNDUS_STUDY") if is_admitted() else None
+    folder = typed.strip().strip("\"'") or served or SHIPPED_STUDY
     return Study(Path(os.path.expanduser(folder)))
 
 

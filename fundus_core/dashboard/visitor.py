@@ -12,6 +12,7 @@ import streamlit as st
 
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.dashboard import components
+from fundus_core.dashboard.privacy import cookie_name
 from fundus_core.datasets.entry import Entry
 from fundus_core.engine.results import LIFETIME_SECONDS
 from fundus_core.photos.photograph import Side
@@ -56,14 +57,14 @@ _lock = threading.Lock()
 def greet() -> Visitor:
     """This browser's visitor. Their uploads expire an hour after their last action."""
     _start_sweeping()
-    cookie = f"fundus_visitor_{st.get_option('server.port')}"
+    cookie = cookie_name("visitor")
     with _lock:
         secret = st.session_state.get("secret") or st.context.cookies.get(cookie)
         if secret is None or secret not in _visitors:
             secret = secrets.token_urlsafe(24)
         _visitors[secret] = visitor = _visitors.get(secret) or Visitor()
     st.session_state["secret"] = secret
-    components.mount("cookie", {"name": cookie, "secret": secret})
+    components.mount("cookie", {"name": cookie, "value": secret})
     return visitor
 
 

@@ -1,5 +1,11 @@
-// Lets this browser, and no other, find its uploads again after a reload.
+// Sets a cookie. With `parameter`, the page then loads again without that part of its address,
+// and takes the old address's place in the tab's history.
 export default function ({ data }) {
   const secure = location.protocol === "https:" ? "; Secure" : "";
-  document.cookie = `${data.name}=${data.secret}; path=/; SameSite=Strict${secure}`;
+  if (data.value) document.cookie = `${data.name}=${data.value}; path=/; SameSite=Strict${secure}`;
+  if (data.parameter) {
+    const address = new URL(location);
+    address.searchParams.delete(data.parameter);
+    location.replace(address);
+  }
 }
