@@ -4,12 +4,20 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
-from saved_forms import LOSSLESS, LOSSY, dicom, tiff
+from saved_forms import (
+    LOSSLESS,
+    LOSSY,
+    dicom,
+    jp2_with_profile,
+    swapping_profile,
+    tiff,
+    tiff_under_thumbnail,
+)
 from support import encoded, write
 
 from fundus_core.errors import UnreadableFile
 from fundus_core.photos.names import side_in_name
-from fundus_core.photos.read import is_photograph, read_photograph
+from fundus_core.photos.read import is_photograph, read_photograph, unsupported_reason
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +60,11 @@ def test_a_cut_off_file_is_refused(pixels, form, kept):
 
 
 @pytest.mark.parametrize(
-    "form", ["png", "jpeg", "tiff lzw", "tiff 16 bit", "webp", "dicom jpeg", "bmp"]
+    "form",
+    [
+        *("png", "jpeg", "tiff lzw", "tiff 16 bit", "webp", "dicom jpeg", "bmp"),
+        *("tiff under a thumbnail", "jpeg 2000", "avif", "dicom JPEGLosslessSV1"),
+    ],
 )
 def test_random_damage_gives_a_photograph_or_a_message(pixels, form):
     content = np.frombuffer((LOSSLESS | LOSSY)[form](pixels[:64, :64].copy()), np.uint8)
@@ -88,9 +100,36 @@ def test_too_many_pixels_are_refused_from_the_header(pixels, side):
 
 
 def test_several_pictures_in_one_file_are_ambiguous(pixels):
-    for content in (tiff(pixels, pixels), dicom(np.stack([pixels, pixels]))):
+    animated = encoded(pixels, save_all=True, append_images=[Image.fromarray(pixels[::-1])])
+    tiffs = (
+        tiff(pixels, pixels),
+        tiff(pixels[:, 9:], pixels),
+        tiff(pixels[::8, ::8], pixels, pixels),
+    )
+    for content in (*tiffs, animated, dicom(np.stack([pixels, pixels]))):
         with pytest.raises(UnreadableFile, match="2 pictures"):
             read_photograph(content)
+
+
+def test_colour_profiles_are_applied(pixels):
+    stored, profile = pixels[..., ::-1].copy(), swapping_profile()
+    for content in (
+        encoded(stored, icc_profile=profile),
+        tiff_under_thumbnail(stored, iccprofile=profile),
+        jp2_with_profile(stored, profile),
+    ):
+        np.testing.assert_allclose(read_photograph(content).pixels, pixels, atol=1)
+
+
+def test_a_kind_that_is_not_read_is_named(tmp_path, pixels):
+    heic = b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(200)
+    gif = write(tmp_path / "a.GIF", encoded(pixels, "GIF"))
+    raw = tiff_under_thumbnail(pixels[..., 1])
+    for source, kind in ((heic, "HEIC"), (gif, "GIF"), (raw, "Camera RAW")):
+        with pytest.raises(UnreadableFile, match=f"{kind} files are not read"):
+            read_photograph(source)
+    assert unsupported_reason(tmp_path / "a.HEIC").startswith("HEIC files")
+    assert [unsupported_reason(tmp_path / name) for name in ("a.jp2", "a.txt", "a")] == [None] * 3
 
 
 def test_a_camera_preview_is_not_a_second_picture(pixels):
@@ -129,6 +168,21 @@ def test_photographs_are_known_by_suffix_in_any_case_or_by_dicoms_mark(tmp_path,
         ("RightEye.tif", "OD"),
         ("0042-R.JPG", "OD"),
         ("r3_N-29-R_left_half.png", "OD"),
+        ("12_R.jpg", "OD"),
+        ("0042-L.png", "OS"),
+        ("L.png", "OS"),
+        ("R_0042.png", "OD"),
+        ("IMG_12_L (2).jpg", "OS"),
+        ("12_R_macula.jpg", "OD"),
+        ("eyeL.jpg", "OS"),
+        ("Smith_J_2021_R.jpg", "OD"),
+        ("Smith_R_OS.jpg", "OS"),
+        ("Smith_R_2021.jpg", None),
+        ("John L. Smith.jpg", None),
+        ("2021-03-04 R Müller.jpg", None),
+        ("Smith, J.R. 2021.jpg", None),
+        ("SmithR.jpg", None),
+        ("12_L'Heureux.jpg", None),
         ("r1_Im006.png", None),
         ("drishtiGS_001_ODsegSoftmap.png", None),
         ("photos_good.png", None),

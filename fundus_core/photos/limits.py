@@ -23,12 +23,18 @@ def check_pixel_count(width: int, height: int) -> None:
         raise UnreadableFile(TOO_MANY_PIXELS)
 
 
-def to_eight_bits(pixels: np.ndarray) -> np.ndarray:
-    """Cameras put 10, 12 or 14 bits into 16 without saying so: take the least depth that fits."""
+def to_eight_bits(pixels: np.ndarray, stated_bits: int | None = None) -> np.ndarray:
+    """Scale from the stated depth, unless there is none or it would leave the picture black.
+
+    Cameras put 10, 12 or 14 bits into 16 without saying so. Then the least depth that fits is taken.
+    """
     if pixels.dtype == np.uint8:
         return pixels
     if pixels.dtype != np.uint16:
         raise UnreadableFile(f"Its pixels are {pixels.dtype} numbers. Export it with 8 or 16 bits.")
-    brightest = int(pixels.max())
-    white = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if brightest < 2**bits)
-    return cv2.convertScaleAbs(pixels, alpha=255 / white)
+    used = int(pixels.max()).bit_length()
+    if stated_bits and stated_bits - 4 < used <= stated_bits:
+        bits = stated_bits
+    else:
+        bits = next(depth for depth in (8, 10, 12, 14, 16) if used <= depth)
+    return cv2.convertScaleAbs(pixels, alpha=255 / (2**bits - 1))

@@ -2,42 +2,26 @@
 
 import hashlib
 import io
+import struct
 import warnings
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import (
-    ExifTags,
-    Image,
-    ImageCms,
-    ImageFile,
-    ImageOps,
-    ImageSequence,
-    UnidentifiedImageError,
-)
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from fundus_core.errors import UnreadableFile
 from fundus_core.photos import limits
+from fundus_core.photos.colour import to_srgb
+from fundus_core.photos.formats import NOT_READ, SUFFIXES_NOT_READ, SUFFIXES_READ
 from fundus_core.photos.photograph import Photograph
 
-SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".dcm", ".dicom"}
-)
-_UNSUPPORTED = {
-    "Camera RAW": ".3fr .arw .cr2 .cr3 .crw .dng .nef .nrw .orf .pef .raf .raw .rw2 .sr2 .srw",
-    "GIF": ".gif",
-    "JPEG XL": ".jxl",
-    "JPEG XR": ".jxr .wdp",
-    "JPEG-LS": ".jls",
-    "Netpbm": ".pbm .pgm .pnm .ppm",
-    "Photoshop": ".psd",
-    "Targa": ".tga",
-    "Heidelberg E2E": ".e2e",
-    "Topcon FDA and FDS": ".fda .fds",
-}
-_FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "WEBP"]
+SUFFIXES = frozenset(" ".join(SUFFIXES_READ.values()).split())
+_PILLOW_FORMATS = ["JPEG", "PNG", "BMP", "WEBP", "JPEG2000", "AVIF"]
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_HEIC_MARKS = (b"ftyphei", b"ftyphev")
 _DICOM_MARK = slice(128, 132)
+# Old archives leave the mark out, and start with a tag of group 2 or 8.
+_BARE_DICOM = (b"\2\0", b"\x08\0")
 _SEPARATE_PLANES = 2
 
 # Pillow warns of odd tags, and from 89 megapixels, which is within the limit here.
@@ -48,7 +32,7 @@ def read_photograph(source: Path | bytes, *, preview: int | None = None) -> Phot
     """With `preview`, a JPEG is decoded at a reduced size of at least that many pixels a side."""
     content = source if isinstance(source, bytes) else read_file(source)
     limits.check_file_size(len(content))
-    if content[_DICOM_MARK] == b"DICM":
+    if content[_DICOM_MARK] == b"DICM" or content.startswith(_BARE_DICOM):
         from fundus_core.photos.dicom import read_dicom
 
         return read_dicom(content)
@@ -57,9 +41,7 @@ def read_photograph(source: Path | bytes, *, preview: int | None = None) -> Phot
     except Image.DecompressionBombError as error:
         raise UnreadableFile(limits.TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
-        raise UnreadableFile(
-            "The file is not a JPEG, PNG, TIFF, BMP, WebP or DICOM picture, or it is cut off."
-        ) from error
+        raise UnreadableFile(_why_unknown(source, content)) from error
     except (
         OSError,
         SyntaxError,
@@ -68,6 +50,8 @@ def read_photograph(source: Path | bytes, *, preview: int | None = None) -> Phot
         EOFError,
         LookupError,
         RuntimeError,
+        ArithmeticError,
+        struct.error,
     ) as error:
         raise UnreadableFile("The picture is cut off or damaged. Export it again.") from error
 
@@ -97,44 +81,55 @@ def is_photograph(path: Path) -> bool:
 
 def unsupported_reason(path: Path) -> str | None:
     """Say why a file is not read, if its suffix is that of a kind of picture that is not."""
-    for kind, suffixes in _UNSUPPORTED.items():
+    for kind, suffixes in SUFFIXES_NOT_READ.items():
         if path.suffix.lower() in suffixes.split():
-            return f"{kind} files are not read. Export the picture as PNG, TIFF or JPEG."
+            return NOT_READ.format(kind)
     return None
 
 
+def _why_unknown(source: Path | bytes, content: bytes) -> str:
+    if content.startswith(_HEIC_MARKS, 4):  # an upload has no name to go by
+        return NOT_READ.format("HEIC")
+    if isinstance(source, Path) and (reason := unsupported_reason(source)):
+        return reason
+    *others, last = SUFFIXES_READ
+    return f"The file is not a {', '.join(others)} or {last} picture, or it is cut off."
+
+
 def _decode(content: bytes, preview: int | None) -> np.ndarray:
-    image = Image.open(io.BytesIO(content), formats=_FORMATS)
+    if content.startswith(_TIFF_MARKS):
+        from fundus_core.photos.tiff import open_photograph
+
+        image, content, orientation = open_photograph(content)
+    else:
+        image, orientation = Image.open(io.BytesIO(content), formats=_PILLOW_FORMATS), None
+        # The further pictures of a camera's JPEG are previews.
+        if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
+            raise UnreadableFile(limits.SEVERAL_PICTURES.format(frames))
     limits.check_pixel_count(*image.size)
-    _check_single_picture(image)
     if preview:
         image.draft(None, (preview, preview))
-    picture = _upright_and_opaque(_decode_deep(content, image) if _is_deep(image) else image)
-    return np.asarray(_to_srgb(picture, image.info.get("icc_profile")))
-
-
-def _check_single_picture(image: ImageFile.ImageFile) -> None:
-    # Cameras append previews, which are smaller; a second full-size page is another photograph.
-    if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
-        width = image.width
-        pages = sum(page.width >= width for page in ImageSequence.Iterator(image))
-        if pages > 1:
-            raise UnreadableFile(limits.SEVERAL_PICTURES.format(pages))
-        image.seek(0)
+    picture = _decode_deep(content, image) if _is_deep(image) else image
+    if orientation:
+        picture = picture.copy()
+        picture.getexif()[ExifTags.Base.Orientation] = orientation
+    return np.asarray(to_srgb(_upright_and_opaque(picture), image.info.get("icc_profile")))
 
 
 def _is_deep(image: ImageFile.ImageFile) -> bool:
     """Pillow keeps only the high byte of 16-bit colour, so imagecodecs decodes those files."""
     if image.format == "TIFF":
         return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 1)) > 8)
-    return image.format == "PNG" and ";16" in str(image.tile[0].args)
+    if image.format == "PNG":
+        return ";16" in str(image.tile[0].args)
+    return image.format == "JPEG2000"  # Pillow does not tell its depth
 
 
 def _decode_deep(content: bytes, image: ImageFile.ImageFile) -> Image.Image:
     import imagecodecs
 
-    decode = imagecodecs.tiff_decode if image.format == "TIFF" else imagecodecs.png_decode
-    samples = np.atleast_3d(decode(content))
+    codec = {"TIFF": "tiff", "PNG": "png", "JPEG2000": "jpeg2k"}[str(image.format)]
+    samples = np.atleast_3d(getattr(imagecodecs, f"{codec}_decode")(content))
     if image.getexif().get(ExifTags.Base.PlanarConfiguration) == _SEPARATE_PLANES:
         samples = np.moveaxis(samples, 0, -1)
     colours = 3 if samples.shape[-1] >= 3 else 1
@@ -151,15 +146,3 @@ def _upright_and_opaque(image: Image.Image) -> Image.Image:
         black = Image.new("RGBA", image.size, "black")
         return Image.alpha_composite(black, image.convert("RGBA")).convert("RGB")
     return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")
-
-
-def _to_srgb(picture: Image.Image, embedded: bytes | None) -> Image.Image:
-    # As in any viewer, a colour profile that is damaged or of another mode is passed over.
-    with suppress(OSError, ImageCms.PyCMSError):
-        profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded or b""))
-        if "sRGB" not in (profile.profile.profile_description or ""):
-            srgb, flags = ImageCms.createProfile("sRGB"), ImageCms.Flags.BLACKPOINTCOMPENSATION
-            intent = ImageCms.Intent.RELATIVE_COLORIMETRIC
-            transform = ImageCms.buildTransform(profile, srgb, picture.mode, "RGB", intent, flags)
-            return transform.apply(picture)
-    return picture if picture.mode == "RGB" else picture.convert("RGB")
