@@ -1,4 +1,4 @@
-"""ImageNet weights from Hugging Face, checked against pinned hashes."""
+"""ImageNet weights from Hugging Face, at pinned revisions and checked against their hashes."""
 
 import hashlib
 import os
@@ -17,6 +17,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 @dataclass(frozen=True)
 class HubWeights:
     repository: str
+    revision: str
     sha256: str
 
     @property
@@ -25,13 +26,11 @@ class HubWeights:
         return f"{self.repository.split('/')[1]}.safetensors"
 
     def load(self) -> dict[str, np.ndarray]:
-        path = self.fetch()
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
-                raise FundusError(
-                    f"The ImageNet weights {self.repository} are damaged or another version: "
-                    f"their SHA-256 is not {self.sha256}. {self._remedy()}"
-                )
+        if not self._is_pinned(path := self.fetch()):
+            raise FundusError(
+                f"The ImageNet weights {self.repository} are damaged or another version: "
+                f"their SHA-256 is not {self.sha256}. {self._remedy()}"
+            )
         return safetensors.numpy.load_file(path)
 
     def on_disk(self) -> Path | None:
@@ -41,8 +40,12 @@ class HubWeights:
             return supplied
         from huggingface_hub import try_to_load_from_cache
 
-        cached = try_to_load_from_cache(self.repository, _FILE)
-        return Path(cached) if isinstance(cached, str) else None
+        pinned = try_to_load_from_cache(self.repository, _FILE, revision=self.revision)
+        if isinstance(pinned, str):
+            return Path(pinned)
+        # Another revision of the repository can hold the very same file.
+        latest = try_to_load_from_cache(self.repository, _FILE)
+        return Path(latest) if isinstance(latest, str) and self._is_pinned(Path(latest)) else None
 
     def fetch(self) -> Path:
         if path := self.on_disk():
@@ -50,28 +53,39 @@ class HubWeights:
         from huggingface_hub import hf_hub_download
 
         try:
-            return Path(hf_hub_download(self.repository, _FILE))
+            return Path(hf_hub_download(self.repository, _FILE, revision=self.revision))
         except Exception as error:  # the HTTP client's errors and the hub's share no type
             raise FundusError(
                 f"The ImageNet weights {self.repository} are not on this computer, and could not "
                 f"be downloaded. {self._remedy()}"
             ) from error
 
+    def _is_pinned(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+
     def _remedy(self) -> str:
         return (
-            f"Get https://huggingface.co/{self.repository}/resolve/main/{_FILE}, save it in a "
-            f"folder as {self.file_name}, and start again with FUNDUS_WEIGHTS set to that folder."
+            f"Get https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE}, "
+            f"save it in a folder as {self.file_name}, and start again with FUNDUS_WEIGHTS set to "
+            "that folder."
         )
 
 
 RESNET50 = HubWeights(
-    "timm/resnet50.a1_in1k", "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb"
+    "timm/resnet50.a1_in1k",
+    "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
 )
 INCEPTIONV3 = HubWeights(
-    "timm/inception_v3.tv_in1k", "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb"
+    "timm/inception_v3.tv_in1k",
+    "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
+    "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb",
 )
 RESNET18 = HubWeights(
-    "timm/resnet18.a1_in1k", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"
+    "timm/resnet18.a1_in1k",
+    "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
 )
 
 
