@@ -12,6 +12,7 @@ class Mirror(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.requests = {}, []
         self.break_off, self.serves_ranges = None, True
+        self.empty_answers = {}
 
     def offer_hygd(self, files):
         sums = "".join(
@@ -29,8 +30,9 @@ class _Handler(BaseHTTPRequestHandler):
         mirror.requests.append((self.path, start))
         if self.path not in mirror.files:
             return self.send_error(404)
-        body = mirror.files[self.path][start:]
-        self.send_response(206 if start else 200)
+        status = mirror.empty_answers.get(self.path)
+        body = b"" if status else mirror.files[self.path][start:]
+        self.send_response(status or (206 if start else 200))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         return self.wfile.write(body[: len(body) // 2] if self.path == mirror.break_off else body)

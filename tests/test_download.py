@@ -43,6 +43,25 @@ def test_a_broken_download_goes_on_where_it_stopped(mirror, command, tmp_path, s
     assert [(e.dataset, e.diagnosis) for e in scan(tmp_path).entries] == [("HYGD", "glaucoma")]
 
 
+@pytest.mark.parametrize("status", [202, 204, 403])
+@pytest.mark.parametrize("path", ["/hygd/SHA256SUMS.txt", "/hygd/Images/1_0.jpg"])
+def test_an_answer_without_the_file_is_named_and_loses_nothing(
+    mirror, command, tmp_path, path, status
+):
+    mirror.break_off = "/hygd/Images/1_0.jpg"
+    command("download", "hygd", "--out", tmp_path)
+    (partial,) = (tmp_path / "Images").iterdir()
+    arrived, mirror.empty_answers = partial.read_bytes(), {path: status}
+    code, _, errors = command("download", "hygd", "--out", tmp_path)
+    assert (code, f"HTTP status {status}" in errors) == (2, True)
+    assert partial.read_bytes() == arrived != b""
+
+
+def test_an_empty_list_is_no_finished_download(mirror, command, tmp_path):
+    mirror.offer_hygd({})
+    assert "is empty" in command("download", "hygd", "--out", tmp_path)[2]
+
+
 def test_archives_are_unpacked(mirror, command, tmp_path):
     mirror.files |= {
         "/hrf/healthy.zip": zipped("01_h.jpg"),

@@ -77,7 +77,7 @@ OPEN_SETS = {
             "Both eyes of 244 patients, with experts' outlines.",
             "Kovalyk et al. 2022",
             "https://doi.org/10.6084/m9.figshare.14798004",
-            "https://figshare.com/ndownloader/files/",
+            "https://ndownloader.figshare.com/files/",
             (
                 Remote(
                     "35013982",
@@ -107,8 +107,10 @@ def download(open_set: OpenSet, folder: Path, report: Callable[[float], None]) -
                 for share in _fetch(session, address + remote.address, remote, folder):
                     report((number + share) / len(files))
     except requests.RequestException as error:
+        answer = error.response
+        cause = type(error).__name__ if answer is None else f"HTTP status {answer.status_code}"
         raise FundusError(
-            f"The download of {open_set.title} from {address} failed ({type(error).__name__}). "
+            f"The download of {open_set.title} from {address} failed ({cause}). "
             "What has arrived is kept: start it again to go on."
         ) from error
     except OSError as error:
@@ -117,7 +119,7 @@ def download(open_set: OpenSet, folder: Path, report: Callable[[float], None]) -
 
 def _listed(session: requests.Session, address: str) -> tuple[Remote, ...]:
     response = session.get(address + _SUMS, timeout=_TIMEOUT_SECONDS)
-    response.raise_for_status()
+    _check_status(response)
     files = []
     for line in filter(str.strip, response.text.splitlines()):
         sha256, _, name = (part.strip(" *") for part in line.partition(" "))
@@ -125,7 +127,15 @@ def _listed(session: requests.Session, address: str) -> tuple[Remote, ...]:
         if len(sha256) != 64 or not name or path.is_absolute() or ".." in path.parts or ":" in name:
             raise FundusError(f"{address}{_SUMS} is not a list of the set's own files.")
         files.append(Remote(name, name, sha256))
+    if not files:
+        raise FundusError(f"{address}{_SUMS} is empty. Try again later.")
     return tuple(files)
+
+
+def _check_status(response: requests.Response) -> None:
+    """A host that turns programs away can answer 202 or 204, with no file."""
+    if response.status_code not in (requests.codes.ok, requests.codes.partial_content):
+        raise requests.HTTPError(response=response)
 
 
 def _fetch(session: requests.Session, url: str, remote: Remote, folder: Path) -> Iterator[float]:
@@ -147,7 +157,7 @@ def _continue(session: requests.Session, url: str, partial: Path) -> Iterator[fl
     with session.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
         if response.status_code == requests.codes.range_not_satisfiable and have:
             return
-        response.raise_for_status()
+        _check_status(response)
         resumes = response.status_code == requests.codes.partial_content
         with partial.open("ab" if resumes else "wb") as file:
             size = file.tell() + int(response.headers.get("Content-Length", 2**40))
