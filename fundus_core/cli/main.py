@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import io
 import os
 import sys
 
@@ -31,6 +32,9 @@ for command in (
 
 
 def main() -> None:
+    # Redirected output has the system's encoding, which on Windows lacks most scripts.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if os.environ.get("FUNDUS_METHODS"):
             from fundus_core.saliency.own import load_own_methods
