@@ -8,7 +8,9 @@ from fundus_core.datasets.scan import scan
 from fundus_core.errors import FundusError
 
 
-def find_entries(paths: list[Path], *, strict: bool = False) -> list[Entry]:
+def find_entries(
+    paths: list[Path], columns: list[str] | None = None, *, strict: bool = False
+) -> list[Entry]:
     """A table's problems are warnings, or errors if `strict`, where labels decide the result."""
     dataset = scan(*paths)
     for problem in dataset.problems:

@@ -13,6 +13,15 @@ if TYPE_CHECKING:
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Photographs, or folders of them.")
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=HEADER",
+        help="Read a table's column as file, diagnosis, side, patient, split, disc or cup. "
+        "Repeatable.",
+    ),
+]
 Models = Annotated[
     list[str] | None,
     typer.Option(

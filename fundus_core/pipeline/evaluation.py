@@ -34,7 +34,14 @@ def evaluate_classifiers(entries: list[Entry], models: list[Model]) -> Evaluatio
 
 
 def unseen_labelled(entries: list[Entry], models: list[Model]) -> list[Entry]:
-    return unseen([entry for entry in entries if entry.is_labelled], [m.card for m in models])
+    labelled = [entry for entry in entries if entry.is_labelled]
+    if not labelled:
+        raise FundusError(
+            "No photograph here is labelled normal or glaucoma. Put them in folders with those "
+            "names, or add a table with the columns file and diagnosis. If a table has other "
+            "headers, assign its columns."
+        )
+    return unseen(labelled, [m.card for m in models])
 
 
 def score_entries(entries: Iterable[Entry], models: list[Model]) -> Iterator[Prediction | None]:
@@ -118,4 +125,4 @@ def unseen(entries: list[Entry], cards: Iterable[dict[str, Any]]) -> list[Entry]
 
     if fresh := list(filter(is_new, entries)):
         return fresh
-    raise FundusError("There are no usable photographs here that the models have not learned.")
+    raise FundusError("The models have learned from every usable photograph here. Give others.")
