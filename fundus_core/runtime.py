@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fundus_core.errors import FundusError
+
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 if platform.machine() in ("x86_64", "AMD64"):
@@ -40,10 +42,15 @@ def _no_collections() -> Iterator[None]:
             gc.enable()
 
 
-with _silenced_stderr(), _no_collections():
-    import keras
-    import tensorflow as tf
+try:
+    with _silenced_stderr(), _no_collections():
+        import keras
+        import tensorflow as tf
 
-    tf.config.list_physical_devices()
+        tf.config.list_physical_devices()
+except Exception as error:
+    raise FundusError(
+        f"TensorFlow cannot be loaded. Install it again in a new environment. {error!r}"
+    ) from error
 
 __all__ = ["keras", "tf"]

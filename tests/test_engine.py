@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -6,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 import toy_jobs
+from support import RETINA, write
 
 from fundus_core.engine import engine as engine_module
 from fundus_core.engine.engine import Engine
@@ -131,3 +135,80 @@ def test_spare_work_waits_until_nobody_asks(engine):
         follow(engine, busy, until=0.9)
         assert not result.done()
         assert result.result() == 1
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        Job("unpicklable job", toy_jobs.give, (lambda: None,)),
+        Job("unloadable job", toy_jobs.give, (toy_jobs.Unloadable(),)),
+        Job("unpicklable result", toy_jobs.give_unpicklable, ()),
+        Job("unloadable result", toy_jobs.give_unloadable, ()),
+        Job("unpicklable error", toy_jobs.refuse_with_unpicklable, ()),
+    ],
+    ids=lambda job: job.key,
+)
+def test_what_cannot_be_pickled_fails_alone(engine, job):
+    worker = engine.worker_pid
+    assert "failed" in str(follow(engine, job).error)
+    assert follow(engine, Job(f"after {job.key}", toy_jobs.count, (2,))).result == 2
+    assert engine.worker_pid == worker
+
+
+def test_a_result_of_none_finishes(engine):
+    assert follow(engine, Job("nothing", toy_jobs.give, (None,))).error is None
+
+
+@pytest.mark.parametrize("pattern", ["*.val", "cache.db"])
+@pytest.mark.parametrize("length", [0, 1000])
+def test_a_truncated_cache_file_is_a_miss_and_is_replaced(tmp_path, pattern, length):
+    job, result = Job("stored", toy_jobs.give, (), may_be_stored=True), bytes(100_000)
+    (results := Results(tmp_path)).put(job, result)
+    results._disk.close()
+    (file,) = tmp_path.rglob(pattern)
+    os.truncate(file, length)
+    results = Results(tmp_path)
+    assert (results.has(job), results.get(job)) == (False, None)
+    results.put(job, result)
+    assert Results(tmp_path).get(job) == result
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("raise ImportError('DLL load failed')", "TensorFlow cannot be loaded"),
+        ("import os; os._exit(132)", "TensorFlow cannot be loaded"),
+        ("import os; os.kill(os.getpid(), 9)", "Is memory short?"),
+    ],
+)
+def test_a_tensorflow_that_cannot_load_is_named(tmp_path, monkeypatch, fault, message):
+    monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "keras.py", fault).parent))
+    engine = Engine(tmp_path)
+    try:
+        assert message in str(follow(engine, Job("any", toy_jobs.count, (1,))).error)
+    finally:
+        engine.close()
+
+
+def test_a_command_names_a_tensorflow_that_cannot_load(tmp_path):
+    write(tmp_path / "tensorflow.py", "raise ImportError('DLL load failed')")
+    command = [sys.executable, "-m", "fundus_core", "predict", RETINA]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    run = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert run.returncode == 2
+    assert "TensorFlow cannot be loaded" in run.stderr
+    assert "DLL load failed" in run.stderr
+    assert "Traceback" not in run.stderr
+
+
+def test_forgetting_drops_results_running_jobs_and_the_worker(engine):
+    done, running, kept = (Job(f"forget {n}", toy_jobs.count, (n,)) for n in (1, 5000, 2))
+    follow(engine, done)
+    follow(engine, kept)
+    follow(engine, running, until=1e-9)
+    worker = psutil.Process(engine.worker_pid)
+    engine.forget({done.key, running.key})
+    worker.wait(timeout=180)
+    assert (engine.at_hand(done), engine.at_hand(kept)) == (None, 2)
+    assert engine.ask(running, "someone").done == 0
+    assert follow(engine, done).result == 1

@@ -25,3 +25,26 @@ def break_down():
 
 def die():
     os._exit(1)
+
+
+class Unloadable:
+    """It can be pickled, but not unpickled."""
+
+    def __reduce__(self):
+        return int, ("not a number",)
+
+
+def give(result):
+    yield 1, result
+
+
+def give_unpicklable():
+    yield 1, lambda: None
+
+
+def give_unloadable():
+    yield 1, Unloadable()
+
+
+def refuse_with_unpicklable():
+    raise Refused(lambda: None)

@@ -1,5 +1,6 @@
 """The queue in front of the worker. Askers take turns, one batch at a time."""
 
+import copy
 import functools
 import itertools
 import os
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -18,6 +20,7 @@ from typing import Any, Generic
 import fundus_core
 from fundus_core.engine.jobs import Job, Result
 from fundus_core.engine.results import Results
+from fundus_core.engine.worker import FAILED
 from fundus_core.errors import FundusError
 from fundus_core.locations import cache_folder
 
@@ -27,6 +30,12 @@ _QUIET_SECONDS = 0.5
 _MOST_PAUSED = 12
 _MOST_ABREAST = 5
 _MOST_DEATHS = 3
+_KILLED = -9  # as the system ends a process when memory is short
+_SHORT_MEMORY = "The computation keeps stopping. Is memory short?"
+_NO_TENSORFLOW = (
+    "TensorFlow cannot be loaded. To see why, run this where the dashboard is installed: "
+    'python -c "import tensorflow, keras"'
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +85,14 @@ class Engine:
         self._changed = threading.Condition()
         self._last_asked = 0.0
         self._closed = False
-        self._worker = _start_worker()
+        self._has_seen_forgotten = False
+        self._worker = _Worker()
         self._thread = threading.Thread(target=self._run, name="engine", daemon=True)
         self._thread.start()
 
     @property
     def worker_pid(self) -> int:
-        return self._worker.pid
+        return self._worker.process.pid
 
     def ask(self, job: Job[Result], asker: str, wait: float = 0) -> State[Result]:
         return self.ask_all([job], asker, wait)[0]
@@ -123,20 +133,35 @@ class Engine:
                 self._changed.wait(_QUIET_SECONDS / 2)
             state = self._state(job)
         if state.error:
-            raise state.error
+            raise copy.copy(state.error)
         return state.result
+
+    def forget(self, keys: set[str]) -> None:
+        """Drop those jobs, and their results from memory.
+
+        The networks keep their last batches, so the worker is replaced as soon as it is idle.
+        """
+        with self._changed:
+            for asker, wish in list(self._wishes.items()):
+                if any(job.key in keys for job in wish.jobs):
+                    del self._wishes[asker]
+            for key in keys:
+                self._tasks.pop(key, None)
+            self._results.forget(keys)
+            self._has_seen_forgotten = True
+            self._changed.notify_all()
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-            self._worker.kill()
+            self._worker.process.kill()
         self._thread.join()
-        _stop(self._worker)
+        self._worker.stop()
 
     def _state(self, job: Job[Result]) -> State[Result]:
-        if (result := self._results.get(job)) is not None:
-            return State(1, result)
+        if self._results.has(job):
+            return State(1, self._results.get(job))
         return self._tasks[job.key].state if job.key in self._tasks else State()
 
     def _is_finished(self, job: Job[Any]) -> bool:
@@ -146,16 +171,20 @@ class Engine:
     def _run(self) -> None:
         while task := self._next_task():
             try:
-                state = self._advance(task)
-            except (OSError, EOFError, pickle.UnpicklingError):
-                state = self._after_death(task)
-            with self._changed:
-                task.state, task.wanted = state, time.monotonic()
-                if state.finished and not state.error:
-                    self._results.put(task.job, state.result)
-                    self._tasks.pop(task.job.key, None)
-                self._changed.notify_all()
-            del task, state  # an idle engine must not hold on to someone's photograph
+                self._record(task, self._advance(task))
+            except Exception:  # this thread serves every visitor, so no job may end it
+                traceback.print_exc()
+                self._record(task, State(1, error=FundusError(FAILED)))
+            del task  # an idle engine must not hold on to someone's photograph
+
+    def _record(self, task: _Task, state: State[Any]) -> None:
+        with self._changed:
+            is_forgotten = self._tasks.get(task.job.key) is not task
+            if state.finished and not state.error and not is_forgotten:
+                self._results.put(task.job, state.result)
+                del self._tasks[task.job.key]
+            task.state, task.wanted = state, time.monotonic()
+            self._changed.notify_all()
 
     def _next_task(self) -> _Task | None:
         with self._changed:
@@ -167,7 +196,9 @@ class Engine:
                     jobs = [job for job in wish.abreast if not self._is_finished(job)]
                     tasks = [self._tasks.setdefault(job.key, _Task(job)) for job in jobs]
                     return min(tasks, key=lambda task: task.state.done)
-                self._changed.wait(timeout=10)
+                if self._has_seen_forgotten and now - self._last_asked > PAUSE_AFTER_SECONDS:
+                    self._replace_worker()
+                self._changed.wait(timeout=1 if self._has_seen_forgotten else 10)
             return None
 
     def _forget(self, now: float) -> None:
@@ -185,26 +216,65 @@ class Engine:
         self._results.forget_expired()
 
     def _advance(self, task: _Task) -> State[Any]:
-        assert self._worker.stdin
-        assert self._worker.stdout
+        job = None if task.in_worker else pickle.dumps(task.job)
         with self._changed:
-            request = (task.job.key, None if task.in_worker else task.job, set(self._tasks))
-        pickle.dump(request, self._worker.stdin)
-        self._worker.stdin.flush()
+            wanted = set(self._tasks)
+        reply = self._worker.step(task.job.key, job, wanted)
+        if reply is None:
+            return self._after_death(task)
         task.in_worker = True
-        return State(*pickle.load(self._worker.stdout))
+        return State(*pickle.loads(reply))
 
     def _after_death(self, task: _Task) -> State[Any]:
-        _stop(self._worker)
-        with self._changed:
-            if not self._closed:
-                self._worker = _start_worker()
-            for other in self._tasks.values():
-                other.in_worker = False
+        dead = self._worker
+        self._replace_worker()
         task.deaths += 1
         if task.deaths < _MOST_DEATHS:
             return task.state
-        return State(1, error=FundusError("The computation keeps stopping. Is memory short?"))
+        could_load = dead.is_ready or dead.process.returncode == _KILLED
+        return State(1, error=FundusError(_SHORT_MEMORY if could_load else _NO_TENSORFLOW))
+
+    def _replace_worker(self) -> None:
+        with self._changed:
+            self._worker.stop()
+            self._has_seen_forgotten = False
+            for task in self._tasks.values():
+                task.in_worker = False
+            if not self._closed:
+                with suppress(OSError):  # the next job finds it dead, and tries again
+                    self._worker = _Worker()
+
+
+class _Worker:
+    """The engine's end of the pipes. The worker is ready once it has loaded TensorFlow."""
+
+    def __init__(self) -> None:
+        # -P and PYTHONPATH: import this very package, whatever the current folder holds.
+        paths = [str(Path(fundus_core.__file__).parents[1]), os.environ.get("PYTHONPATH")]
+        self.is_ready = False
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fundus_core.engine.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+        )
+
+    def step(self, key: str, job: bytes | None, wanted: set[str]) -> bytes | None:
+        """Send a request and return the reply, or None if the worker has died."""
+        assert self.process.stdin
+        assert self.process.stdout
+        try:
+            self.is_ready = self.is_ready or pickle.load(self.process.stdout) == "ready"
+            pickle.dump((key, job, wanted), self.process.stdin)
+            self.process.stdin.flush()
+            return pickle.load(self.process.stdout)
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
+            return None
+
+    def stop(self) -> None:
+        self.process.kill()
+        with suppress(OSError, ValueError), self.process:
+            pass
 
 
 _starting = threading.Lock()
@@ -215,20 +285,3 @@ def shared_engine() -> Engine:
     """The one engine of this process."""
     with _starting:
         return _engine_for(cache_folder())
-
-
-def _start_worker() -> "subprocess.Popen[bytes]":
-    # -P and PYTHONPATH: import this very package, whatever the current folder holds.
-    paths = [str(Path(fundus_core.__file__).parents[1]), os.environ.get("PYTHONPATH")]
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "fundus_core.engine.worker"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
-    )
-
-
-def _stop(worker: "subprocess.Popen[bytes]") -> None:
-    worker.kill()
-    with suppress(OSError), worker:
-        pass

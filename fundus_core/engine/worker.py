@@ -1,7 +1,8 @@
 """The process that runs the networks. It advances one job by one step for each request.
 
 Requests and replies are pickles on its standard input and output, so it opens no port, and it
-ends when its parent does.
+ends when its parent does. A job or reply travels as bytes within a pickle, so that one that cannot
+be unpickled leaves the stream in step.
 """
 
 import os
@@ -9,47 +10,58 @@ import pickle
 import signal
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from fundus_core.errors import FundusError
 from fundus_core.saliency.own import load_own_methods
 
+FAILED = "The computation failed. The server's log says why."
+Running = dict[str, Iterator[tuple[float, Any]]]
+
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not mix with the replies
-    import fundus_core.runtime  # noqa: F401  (loads while the first page is drawn)
 
-    load_own_methods()
-    running: dict[str, Iterator[tuple[float, Any]]] = {}
-    requests = os.fdopen(0, "rb")
-    reply: tuple[float, Any, FundusError | None]
-    while requests.peek():
-        try:
-            key, new_job, wanted = pickle.load(requests)
-        except (EOFError, pickle.UnpicklingError):  # the parent ended in mid-request
-            break
-        running = {kept: steps for kept, steps in running.items() if kept in wanted}
+    def send(message: object) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
+    try:
+        import fundus_core.runtime  # noqa: F401  (loads while the first page is drawn)
+    except FundusError:
+        traceback.print_exc()
+        os._exit(1)
+    running: Running = {}
+    with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):  # the parent has ended
+        send("ready")
+        while True:
+            send(_step(running, *pickle.load(requests)))
+    os._exit(0)
+
+
+def _step(running: Running, key: str, new_job: bytes | None, wanted: set[str]) -> bytes:
+    """Advance one job, and return (share done, result so far, error), pickled."""
+    for dropped in running.keys() - wanted:
+        del running[dropped]
+    try:
         try:
             if new_job:
-                running[key] = new_job.run(*new_job.arguments)
-            done, result = next(running[key])
-            reply = (done, result, None)
+                load_own_methods()
+                job = pickle.loads(new_job)
+                running[key] = job.run(*job.arguments)
+            steps = running.pop(key)
+            done, result = next(steps)
         except FundusError as error:
-            reply = (1, None, error)
-        except Exception:
-            traceback.print_exc()
-            reply = (1, None, FundusError("The computation failed. The server's log says why."))
-        if reply[0] == 1:
-            running.pop(key, None)
-        try:
-            pickle.dump(reply, replies)
-            replies.flush()
-        except BrokenPipeError:
-            break
-        new_job = result = None  # an idle worker must not hold on to someone's photograph
-    os._exit(0)
+            return pickle.dumps((1, None, error))
+        if done < 1:
+            running[key] = steps
+        return pickle.dumps((done, result, None))
+    except Exception:
+        traceback.print_exc()
+        return pickle.dumps((1, None, FundusError(FAILED)))
 
 
 if __name__ == "__main__":
