@@ -117,6 +117,62 @@ def test_g1020(tmp_path):
     assert outlines_of(tmp_path / "Images/image_1.jpg").cup is None
 
 
+def test_g1020_with_its_squared_and_cropped_copies(tmp_path):
+    for folder in ["Images", "Images_Square", "Images_Cropped/img", "Masks_Cropped/img", "Masks"]:
+        write(tmp_path / folder / "image_0.jpg", PICTURE)
+    write(tmp_path / "G1020.csv", "imageID,binaryLabels\nimage_0.jpg,1\n")
+    assert [entry.path.parent.name for entry in scan(tmp_path).entries] == ["Images"]
+    for folder in (tmp_path, tmp_path / "Images_Square", tmp_path / "Images_Cropped"):
+        assert facts(folder, "diagnosis") == {"image_0.jpg": ("glaucoma",)}
+
+
+@pytest.mark.parametrize("label", ["Glaucoma Label", "Label(Glaucoma=1)"])
+def test_refuges_validation_and_test_labels(tmp_path, label):
+    rows = [["ID", "ImgName", label, "Fovea_X"], [1, "V0001.jpg", 0, 9.5], [2, "V0002.jpg", 1, 8]]
+    write(tmp_path / "REFUGE-Validation400-GT/Fovea_locations.xlsx", workbook(rows))
+    for stem in ("V0001", "V0002"):
+        write(tmp_path / f"REFUGE-Validation400/{stem}.jpg", PICTURE)
+        write(tmp_path / f"REFUGE-Validation400-GT/Disc_Cup_Masks/{stem}.bmp", DISC)
+    assert facts(tmp_path, "diagnosis") == {"V0001.jpg": ("normal",), "V0002.jpg": ("glaucoma",)}
+
+
+def test_hrfs_vessel_maps_are_not_photographs(tmp_path):
+    for name in ["images/01_h.jpg", "manual1/01_h.tif", "mask/01_h_mask.tif"]:
+        write(tmp_path / name, PICTURE)
+    assert facts(tmp_path, "dataset") == {"01_h.jpg": ("HRF",)}
+
+
+def test_grape(tmp_path):
+    write(tmp_path / "CFPs/7_OS_2.jpg", PICTURE)
+    assert facts(tmp_path, "dataset", "diagnosis") == {"7_OS_2.jpg": (None, None)}
+    header = ["Subject Number", "Laterality", "Category of Glaucoma", "Corresponding CFP"]
+    baseline = [header, [None, None, None, None, "Mean"], [7, "OS", "ACG", "7_OS_1.jpg"]]
+    write(tmp_path / "clinical.xlsx", workbook(baseline, [header[:2], [7, "OS"]]))
+    assert facts(tmp_path, "dataset", "diagnosis", "side", "patient") == {
+        "7_OS_2.jpg": ("GRAPE", "glaucoma", "OS", "7")
+    }
+
+
+def test_odir_gives_each_eye_its_own_diagnosis(tmp_path):
+    header = (
+        "ID,Left-Fundus,Right-Fundus,Left-Diagnostic Keywords,Right-Diagnostic Keywords,Glaucoma"
+    )
+    rows = [
+        "1,1_left.jpg,1_right.jpg,drusen\uff0cglaucoma,lens dust\uff0cnormal fundus,1",
+        "2,2_left.jpg,2_right.jpg,cataract,suspected glaucoma,1",
+    ]
+    write(tmp_path / "full_df.csv", "\n".join([header, *rows, *rows]))
+    expected = {
+        "1_left.jpg": ("glaucoma", "OS", "1"),
+        "1_right.jpg": ("normal", "OD", "1"),
+        "2_left.jpg": (None, "OS", "2"),
+        "2_right.jpg": ("suspect", "OD", "2"),
+    }
+    for name in expected:
+        write(tmp_path / "preprocessed_images" / name, PICTURE)
+    assert facts(tmp_path, "diagnosis", "side", "patient") == expected
+
+
 def test_papila(tmp_path):
     header = [[None] * 4, [None, "Age", "Gender", "Diagnosis"], ["ID"]]
     for side, code in {"OD": 2, "OS": 1}.items():
@@ -229,7 +285,10 @@ def test_a_tables_masks_are_outlines_and_not_photographs(clinic):
         ("file,label\n008.png,1", 'no picture "008.png"'),
         ("file,label\nelsewhere/007.png,1", "no picture"),
         ("file,label\nZoë,1", "fits 2 files"),
-        ("file,label\n007.png,1\n007.png,0\n007.png,0", "row 3: an earlier row"),
+        (
+            "file,label\n007.png,1\n007.png,0\n007.png,0",
+            "glaucoma by list.csv, row 2, but normal by list.csv, row 3",
+        ),
         ("file,label,diagnosis\n007.png,1,0", "could both be the diagnosis"),
         ("file,label\n007.png,-", None),
     ],
@@ -238,7 +297,7 @@ def test_what_is_unclear_is_reported_and_never_guessed(clinic, table, problem):
     write(clinic / "older/Zoë.jpg", PICTURE)
     write(clinic / "list.csv", table)
     dataset = scan(clinic)
-    assert problem in dataset.problems[0] if problem else not dataset.problems
+    assert problem in dataset.problems[0].text if problem else not dataset.problems
     assert {(entry.diagnosis, entry.side) for entry in dataset.entries} == {(None, None)}
 
 

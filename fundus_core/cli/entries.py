@@ -1,22 +1,31 @@
 """Find the photographs that a command was given, and report on their tables."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from fundus_core.cli.output import print_line
+from fundus_core.datasets import headers
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
+from fundus_core.datasets.survey import first_few
 from fundus_core.errors import FundusError
 
 
 def find_entries(
-    paths: list[Path], columns: list[str] | None = None, *, strict: bool = False
+    paths: list[Path], columns: list[str] | None = None, *, needs: Collection[str] = ()
 ) -> list[Entry]:
-    """A table's problems are warnings, or errors if `strict`, where labels decide the result."""
-    dataset = scan(*paths)
+    """A table's problems are warnings. They stop a command that `needs` the facts in doubt."""
+    assigned = headers.parse_assignments(columns or [])
+    dataset = scan(*paths, columns=assigned)
+    for note in dataset.notes:
+        print_line(note, err=True)
     for problem in dataset.problems:
-        print_line(f"Warning: {problem}", err=True)
-    if strict and dataset.problems:
-        raise FundusError("Correct the table first: its labels would go into the result.")
+        print_line(f"Warning: {problem.text}", err=True)
     if not dataset.entries:
         raise FundusError(f"There are no photographs in {', '.join(map(str, paths))}.")
+    for wanted in filter(None, assigned.values()):
+        if not any(headers.is_same(header, wanted) for header in dataset.headers):
+            known = first_few([f'"{header}"' for header in dataset.headers], 30) or "none"
+            raise FundusError(f'There is no column "{wanted}" to assign. The choices are: {known}.')
+    dataset.require(needs)
     return dataset.entries

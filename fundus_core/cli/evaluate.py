@@ -17,6 +17,7 @@ def evaluate(
     ],
     model: options.Models = None,
     preprocessing: options.Preprocessing = None,
+    column: options.Columns = None,
     save: Annotated[
         Path | None,
         typer.Option(metavar="NAME.evaluation.json", help="Keep the scores, for the Models page."),
@@ -29,10 +30,12 @@ def evaluate(
     """Measure the models on labelled photographs, leaving out those that they learned from."""
     from fundus_core.analysis.accuracy import SUFFIX, Evaluation, accuracy_table
     from fundus_core.cli.entries import find_entries
+    from fundus_core.datasets.entry import ACCURACY_FACTS
     from fundus_core.pipeline.evaluation import evaluate_anatomy, evaluate_classifiers
 
     if anatomy:
-        print_rows(evaluate_anatomy(find_entries(paths, strict=True)), as_json=as_json)
+        entries = find_entries(paths, column, needs=("side", "drawing"))
+        print_rows(evaluate_anatomy(entries), as_json=as_json)
         return
     if save and not save.name.endswith(SUFFIX):
         raise FundusError(f"The name for --save must end in {SUFFIX}.")
@@ -42,7 +45,7 @@ def evaluate(
         evaluation = Evaluation.load(paths[0])
     else:
         chosen = options.chosen_models(model or ["all"], preprocessing)
-        evaluation = evaluate_classifiers(find_entries(paths, strict=True), chosen)
+        evaluation = evaluate_classifiers(find_entries(paths, column, needs=ACCURACY_FACTS), chosen)
     if save:
         evaluation.save(save)
     rows, failed = [], False

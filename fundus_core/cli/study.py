@@ -16,6 +16,7 @@ def study(
     preprocessing: options.Preprocessing = None,
     method: options.Methods = None,
     changes: options.Settings = None,
+    column: options.Columns = None,
     eyes: Annotated[
         int | None, typer.Option(min=1, help="Of each dataset, with the classes balanced.")
     ] = None,
@@ -44,7 +45,7 @@ def study(
     design = Design(
         models, select_methods(method or "all"), options.pairs(changes), eyes, control_eyes, seed
     )
-    entries = find_entries(paths, strict=True)
+    entries = find_entries(paths, column, needs=("diagnosis", "side", "patient", "drawing"))
     run_study(entries, design, Study(out), say, scheduler=scheduler, only_estimate=estimate)
     if not estimate:
         say(f"Done. To see it: fundus app --study {out}")

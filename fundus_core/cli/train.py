@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from fundus_core.cli.options import pairs
+from fundus_core.cli.options import Columns, pairs
 from fundus_core.cli.output import print_line
 from fundus_core.errors import FundusError
 
@@ -25,6 +25,7 @@ def train(
     *,
     data: Annotated[list[Path], typer.Option(metavar="DIR", help="A dataset. Repeatable.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the models go.")],
+    column: Columns = None,
     recipe: Annotated[
         Literal["shipped", "paper"], typer.Option(help="The paper's takes days without a GPU.")
     ] = "shipped",
@@ -49,6 +50,7 @@ def train(
 ) -> None:
     """Train models, never on a test split. After a kill, the same command goes on."""
     from fundus_core.cli.entries import find_entries
+    from fundus_core.datasets.entry import ACCURACY_FACTS
     from fundus_core.networks.architectures import ARCHITECTURES
     from fundus_core.training import recipes
     from fundus_core.training.runs import manifest
@@ -67,10 +69,11 @@ def train(
         from fundus_core.training.anatomy import train_anatomy
 
         anatomy = recipes.changed(recipes.AnatomyRecipe(), numbers)
-        train_anatomy(find_entries(data, strict=True), out, anatomy, precision)
+        entries = find_entries(data, column, needs=("split", "side", "patient", "drawing"))
+        train_anatomy(entries, out, anatomy, precision)
     else:
         chosen = recipes.changed(recipes.RECIPES[recipe], numbers)
-        eyes = _training_set(find_entries(data, strict=True))
+        eyes = _training_set(find_entries(data, column, needs=("split", *ACCURACY_FACTS)))
         from fundus_core.training.classifiers import train_folds
         from fundus_core.training.paper import train_as_in_paper
         from fundus_core.training.untrained import save_untrained

@@ -8,7 +8,7 @@ from fundus_core.dashboard.components import show_chart
 from fundus_core.dashboard.folder_scores import folder_scores
 from fundus_core.dashboard.library import Folder
 from fundus_core.dashboard.saving import csv_button
-from fundus_core.errors import FundusError
+from fundus_core.datasets.entry import ACCURACY_FACTS
 from fundus_core.figures import accuracy, words
 from fundus_core.figures.cards import card_lines
 from fundus_core.networks.catalogue import DEFAULT_MODEL, catalogue
@@ -91,13 +91,7 @@ def show_card() -> None:
 
 
 def check_folder(folder: Folder) -> None:
-    if folder.problems:
-        raise FundusError("Correct the table first: its labels would go into the result.")
-    if not any(item.entry.is_labelled for item in folder.items.values()):
-        raise FundusError(
-            "No photograph here is labelled. Put them in folders called normal and glaucoma, or "
-            "add a table with the columns file and diagnosis."
-        )
+    folder.dataset.require(ACCURACY_FACTS)
     models = list(catalogue().values())
     scores = folder_scores(folder, models, unseen_labelled, early=False)
     if left_out := len(folder.items) - len(scores.entries):

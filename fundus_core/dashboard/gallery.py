@@ -13,6 +13,7 @@ from fundus_core.dashboard.folder_scores import folder_scores
 from fundus_core.dashboard.library import Folder
 from fundus_core.dashboard.page import errors_as_messages, show_problem
 from fundus_core.dashboard.privacy import is_owner
+from fundus_core.dashboard.table_columns import table_notes
 from fundus_core.dashboard.uploads import forget_button, upload_box
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.datasets.entry import Entry
@@ -156,7 +157,8 @@ def folder_box(visitor: Visitor, folder: Folder) -> None:
     if folder.path and not folder.items:
         exists = os.path.isdir(folder.path)
         show_problem("That folder holds no photographs." if exists else "There is no such folder.")
-    _problems(folder.problems)
+    _problems([problem.text for problem in folder.dataset.problems])
+    table_notes(folder)
 
 
 def _problems(problems: list[str]) -> None:

@@ -13,7 +13,8 @@ import streamlit as st
 from fundus_core.dashboard.components import data_uri
 from fundus_core.dashboard.privacy import is_owner, served_folder
 from fundus_core.dashboard.visitor import Item, Visitor
-from fundus_core.datasets.entry import Entry
+from fundus_core.datasets.entry import Dataset, Entry
+from fundus_core.datasets.headers import Assigned
 from fundus_core.datasets.scan import scan
 from fundus_core.errors import FundusError
 from fundus_core.figures.scene import overview
@@ -30,21 +31,29 @@ _URL_ROUND_TRIP_SECONDS = 1.5
 class Folder:
     path: Path | None
     items: dict[str, Item]
-    problems: list[str]
+    dataset: Dataset
+    columns: Assigned
+
+
+# The owner's choice of columns for each folder. It holds for every visitor, until the server stops.
+_assigned: dict[Path | None, Assigned] = {}
 
 
 def open_folder(visitor: Visitor) -> Folder:
     """The data folder, read once for each load of the page."""
     path = (visitor.folder if is_owner() else None) or served_folder()
     known: Folder | None = st.session_state.get("folder")
-    if known is None or known.path != path:
-        known = Folder(path, {}, [])
-        if path and os.path.isdir(path):
-            dataset = scan(path)
-            items = (Item(_id_of(e.path), str(n), e) for n, e in enumerate(dataset.entries, 1))
-            known = Folder(path, {item.id: item for item in items}, dataset.problems)
+    columns = _assigned.get(path, {})
+    if known is None or (known.path, known.columns) != (path, columns):
+        dataset = scan(path, columns=columns) if path and os.path.isdir(path) else Dataset([])
+        items = (Item(_id_of(e.path), str(n), e) for n, e in enumerate(dataset.entries, 1))
+        known = Folder(path, {item.id: item for item in items}, dataset, columns)
         st.session_state["folder"] = known
     return known
+
+
+def assign_columns(folder: Folder, columns: Assigned) -> None:
+    _assigned[folder.path] = columns
 
 
 def choose(item_id: str | None) -> None:

@@ -3,157 +3,184 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import fields, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from fundus_core.anatomy.drawn import Masks
-from fundus_core.datasets import sheets, words
-from fundus_core.datasets.entry import Entry
-from fundus_core.datasets.survey import Survey, walk
+from fundus_core.datasets import headers, sheets, words
+from fundus_core.datasets.columns import Column, Sheet
+from fundus_core.datasets.entry import FACTS, Entry
+from fundus_core.datasets.pictures import Pictures, names_of, parts_of
+from fundus_core.datasets.survey import Survey, first_few
 from fundus_core.errors import UnreadableFile
-from fundus_core.photos.read import is_photograph
 
-TABLE_LEVELS = 4
-_HEADER_WITHIN = 20
-_COLUMNS = words.vocabulary(
-    {
-        "file": "file filename filepath path image imagename imageid imagefile imagepath imgname "
-        "photo photograph photofile photoname picture",
-        "diagnosis": "diagnosis label labels class dx glaucoma glaucomalabel binarylabels",
-        "side": "eye side eyeside laterality odos",
-        "patient": "patient patientid patientno patientnumber subject subjectid mrn",
-        "split": "split set partition",
-        "disc": "discmask diskmask discmaskfile discmaskpath opticdiscmask maskdisc disc",
-        "cup": "cupmask cupmaskfile cupmaskpath opticcupmask maskcup cup",
-        "results": "pglaucoma",
-    }
-)
-_MEANINGS: dict[str, tuple[dict[str, Any], str]] = {
-    "diagnosis": (words.DIAGNOSES, "glaucoma, normal or suspect"),
-    "side": (words.SIDES, "OD or OS"),
-    "split": (words.SPLITS, "train or test"),
+_TABLE_LEVELS = 4
+_MOST_HEADERS = 12
+_FIRST_CELLS = 500
+_EXPECTED = {
+    "diagnosis": "glaucoma, normal or suspect",
+    "side": "OD or OS",
+    "split": "train or test",
 }
-_BLANKS = {"", "-", "na", "nan", "none", "null", "unknown"}
+_LEGEND_HINT = ' Or explain every code in the header, as in "Eye (1=right, 2=left)".'
+# Where a row is, and what it says of its photograph.
+Listing = tuple[str, Entry]
 
 
-def read(path: Path, survey: Survey) -> Entry | None:
-    for folder in path.parents[:TABLE_LEVELS]:
-        if entry := (survey.once(_read_tables, folder) or {}).get(path):
-            return entry
-    return None
+def read_tables(
+    photographs: list[Path], found: list[Path], survey: Survey, assigned: headers.Assigned
+) -> dict[Path, list[Listing]]:
+    """Read the tables that were `found`, and those a little above the photographs."""
+    folders = {folder: None for path in photographs for folder in path.parents[:_TABLE_LEVELS]}
+    near = (path for folder in folders for path in survey.children(folder).values())
+    names = {name for path in photographs for name in names_of(path)}
+    listings = defaultdict(list)
+    for table in dict.fromkeys([*found, *filter(sheets.is_table, near)]):
+        if table not in survey.claimed:
+            for place, entry in _read_table(table, names, survey, assigned):
+                listings[entry.path].append((place, entry))
+    return listings
 
 
-def _read_tables(folder: Path, survey: Survey) -> dict[Path, Entry]:
-    entries: dict[Path, Entry] = {}
-    disputed: set[tuple[Path, str]] = set()
-    for name, table in survey.children(folder).items():
-        if not name.endswith(sheets.SUFFIXES):
-            continue
-        for place, entry in survey.once(_read_table, table) or []:
-            earlier = entries.get(entry.path, entry)
-            merged: dict[str, Any] = {}
-            for fact in (field.name for field in fields(Entry)):
-                old, new = getattr(earlier, fact), getattr(entry, fact)
-                if old and new and old != new:
-                    disputed.add((entry.path, fact))
-                    survey.problems.append(
-                        f"{place}: an earlier row gives {entry.path.name} another {fact}."
-                    )
-                merged[fact] = None if (entry.path, fact) in disputed else old or new
-            entries[entry.path] = replace(entry, **merged)
-    return entries
+def _read_table(
+    table: Path, names: set[str], survey: Survey, assigned: headers.Assigned
+) -> Iterator[Listing]:
+    name, is_inside = survey.name_of(table), survey.was_asked_for(table)
+    grids = survey.grids(table)
+    for title, grid in grids.items():
+        if is_inside or _mentions(grid, names):
+            place = f"{name}, sheet {title}" if len(grids) > 1 else name
+            pictures = survey.once(Pictures, table.parent)
+            try:
+                yield from _read_sheet(Sheet(grid, pictures, assigned), place, survey, is_inside)
+            except UnreadableFile as error:
+                survey.report(f"{place}: not used. {error}", FACTS if is_inside else ())
 
 
-def _read_table(table: Path, survey: Survey) -> list[tuple[str, Entry]]:
-    # A table above the folder that was asked for may be about something else entirely.
-    unmatched = survey.problems if survey.was_asked_for(table) else []
-    try:
-        grids = sheets.read_grids(table)
-    except UnreadableFile as error:
-        unmatched.append(f"{table.name}: {error}")
+def _mentions(grid: sheets.Grid, names: set[str]) -> bool:
+    """Whether a table above the folder that was asked for is about its photographs at all."""
+    cells = [cell for row in grid.values() for cell in row.values()]
+    named = names.intersection(parts_of(cell)[-1] for cell in cells)
+    # Any table may hold the number 1, so a number counts only under a known header.
+    return any(not name.isdigit() for name in named) or bool(
+        named and any(map(headers.role_of, cells[:_FIRST_CELLS]))
+    )
+
+
+def _read_sheet(sheet: Sheet, name: str, survey: Survey, is_inside: bool) -> list[Listing]:
+    if "pglaucoma" in map(words.plain, sheet.header.values()):
+        survey.note(f"{name}: not used. It holds this program's results.")
         return []
-    entries = []
-    for number, cells in (row for grid in grids for row in _rows(grid)):
-        place = f"{table.name}, row {number}"
+    survey.headers.update(dict.fromkeys(sheet.header.values()))
+    if not sheet.pictures.photographs and is_inside:
+        survey.note(f"{name}: not used. No photograph lies in or below its folder.")
+        return []
+    files = sheet.column("file")
+    if files:
+        _check_no_row_is_hidden(sheet)
+    columns = _other_columns(sheet, name, survey) if files else {}
+    _describe(sheet, name, files, columns, survey)
+    if not files or not columns:
+        return []
+    paths, lost = {}, {}
+    for number, written in files.values.items():
         try:
-            path = _find(cells["file"], table.parent, survey)
+            paths[number] = sheet.pictures.find(written)
         except UnreadableFile as error:
-            unmatched.append(f"{place}: {error}")
-            continue
-        facts: dict[str, Any] = {"patient": cells.get("patient")}
-        for fact, (meanings, expected) in _MEANINGS.items():
-            if fact in cells:
-                facts[fact] = meanings.get(words.plain(cells[fact]))
-                if facts[fact] is None:
-                    survey.problems.append(
-                        f'{place}: the {fact} "{cells[fact]}" is unclear. Write {expected}.'
-                    )
+            lost[number] = str(error)
+    wanted = {number: path for number, path in paths.items() if survey.was_asked_for(path)}
+    drawings = _drawings(sheet, columns, wanted, set(paths.values()), name, survey)
+    if is_inside:
+        # A row without a picture matters only if it may be meant for a photograph without a row.
+        masks = {file for drawing in drawings.values() for file in drawing.files}
+        unlisted = sheet.pictures.photographs - set(paths.values()) - masks
+        survey.report_rows(name, lost, list(map(_fact, columns)) if unlisted else ())
+    for role, column in columns.items():
+        unclear = {
+            number: f'the {role} "{cell}" is unclear. Write {_EXPECTED[role]}.'
+            + _LEGEND_HINT * cell.isdigit()
+            for number, cell in column.unclear.items()
+            if number in wanted
+        }
+        survey.report_rows(name, unclear, [role])
+    listings = []
+    for number, path in wanted.items():
+        facts: dict[str, Any] = {_fact(role): c.values.get(number) for role, c in columns.items()}
+        facts["drawing"] = drawings.get(number)
+        listings.append((f"{name}, row {number}", Entry(path, **facts)))
+    return listings
+
+
+def _fact(role: str) -> str:
+    return "drawing" if role in ("disc", "cup") else role
+
+
+def _check_no_row_is_hidden(sheet: Sheet) -> None:
+    """Two stray quotes make one cell of all the rows between them."""
+    for number, row in sheet.rows.items():
+        for line in (line for cell in row.values() for line in cell.splitlines()[1:]):
+            cells = [cell.strip() for cell in re.split(r"[,;\t|]", line)]
+            if len(cells) >= max(2, len(row)) and any(map(sheet.pictures.fitting, cells)):
+                raise sheets.unclosed_quote(number)
+
+
+def _other_columns(sheet: Sheet, name: str, survey: Survey) -> dict[str, Column]:
+    columns = {}
+    for role in headers.ROLES[1:]:
         try:
-            if "disc" in cells:
-                cup = _find(cells["cup"], table.parent, survey) if "cup" in cells else None
-                facts["drawing"] = Masks(_find(cells["disc"], table.parent, survey), cup)
+            if column := sheet.column(role):
+                columns[role] = column
         except UnreadableFile as error:
-            survey.problems.append(f"{place}: {error}")
-        entries.append((place, Entry(path, **facts)))
-    return entries
+            survey.report(f"{name}: {error}", [_fact(role)])
+    if "disc" not in columns:
+        columns.pop("cup", None)
+    return columns
 
 
-def _rows(grid: sheets.Grid) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number and filled cells. A grid without our columns has none."""
-    for start, header in enumerate(grid[:_HEADER_WITHIN], 1):
-        columns = [_COLUMNS.get(words.plain(re.sub(r"\(.*\)", "", cell))) for cell in header]
-        named = [column for column in columns if column]
-        if "results" in named:  # a table that `fundus predict` wrote
-            return
-        if "file" not in named or len(set(named)) < 2:
-            continue
-        for column in set(named):
-            if named.count(column) > 1:
-                twins = [cell for cell, kind in zip(header, columns, strict=True) if kind == column]
-                raise UnreadableFile(
-                    f"{' and '.join(twins)} could both be the {column}. Rename one."
-                )
-        for number, row in enumerate(grid[start:], start + 1):
-            cells = {
-                column: cell
-                for column, cell in zip(columns, row, strict=False)
-                if column and words.plain(cell) not in _BLANKS
-            }
-            if "file" in cells and row != header:
-                yield number, cells
-        return
-
-
-def _find(written: str, folder: Path, survey: Survey) -> Path:
-    """The one picture below `folder` whose path ends most like what was written."""
-    parts = PurePosixPath(words.comparable(written).replace("\\", "/")).parts
-    candidates = (survey.once(_pictures_by_name, folder) or {}).get(parts[-1] if parts else "", [])
-    for depth, part in enumerate(reversed(parts[:-1]), 2):
-        closer = [p for p in candidates if words.comparable("".join(p.parts[-depth:][:1])) == part]
-        if closer:
-            candidates = closer
-        elif not re.match(r"/|\w:|\.", parts[0]):  # only another computer's folders may differ
-            candidates = []
-    direct = [path for path in candidates if len(path.parts) == len(folder.parts) + len(parts)]
-    if len(candidates) == 1 or len(direct) == 1:
-        return (direct or candidates)[0]
-    if candidates:
-        raise UnreadableFile(
-            f'"{written}" fits {len(candidates)} files. Add its folder and suffix.'
+def _describe(
+    sheet: Sheet, name: str, files: Column | None, columns: dict[str, Column], survey: Survey
+) -> None:
+    """Say in one line which column was read as what, or why the sheet is not used."""
+    used = {"file": files} | columns if files and columns else {}
+    read = {role: column for role, column in used.items() if column.values}
+    taken = {header for c in read.values() for header in (c.header, *c.header.split(" + "))}
+    others = [f'"{header}"' for header in sheet.header.values() if header not in taken]
+    if len(read) > 1:
+        roles = ", ".join(
+            f'"{column.header}" as {role}' + f" ({column.codes})" * bool(column.codes)
+            for role, column in read.items()
         )
-    raise UnreadableFile(f'there is no picture "{written}" in the table\'s folder.')
+        unread = f" Not read: {first_few(others, _MOST_HEADERS)}." * bool(others)
+        survey.note(f"{name}: read {roles}.{unread}")
+    else:
+        lack = (
+            "gives a diagnosis, side, patient, split or mask" if files else "names the photographs"
+        )
+        listed = first_few([f'"{header}"' for header in sheet.header.values()], _MOST_HEADERS)
+        survey.note(f"{name}: not used. No column clearly {lack}. Its columns are {listed}.")
 
 
-def _pictures_by_name(folder: Path, _: Survey) -> dict[str, list[Path]]:
-    pictures = defaultdict(list)
-    for path in filter(is_photograph, walk(folder)):
-        stem = words.comparable(path.stem)
-        # A spreadsheet turns the name 007 into the number 7.
-        for name in {
-            words.comparable(path.name),
-            stem,
-            stem.lstrip("0") if stem.isdigit() else stem,
-        }:
-            pictures[name].append(path)
-    return pictures
+def _drawings(
+    sheet: Sheet,
+    columns: dict[str, Column],
+    rows: dict[int, Path],
+    photographs: set[Path],
+    name: str,
+    survey: Survey,
+) -> dict[int, Masks]:
+    def mask(role: str, number: int) -> Path | None:
+        written = columns[role].values.get(number) if role in columns else None
+        path = sheet.pictures.find(written, mask=True) if written else None
+        if path in photographs:
+            raise UnreadableFile(f'the {role} mask "{written}" is one of the photographs.')
+        return path
+
+    drawings, faults = {}, {}
+    for number in rows:
+        try:
+            if disc := mask("disc", number):
+                drawings[number] = Masks(disc, mask("cup", number))
+        except UnreadableFile as error:
+            faults[number] = str(error)
+    survey.report_rows(name, faults, ["drawing"])
+    return drawings

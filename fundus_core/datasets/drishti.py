@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from fundus_core.anatomy.drawn import Masks
-from fundus_core.datasets import sheets, words
+from fundus_core.datasets import words
 from fundus_core.datasets.entry import Diagnosis, Entry
 from fundus_core.datasets.survey import Survey
 
@@ -39,12 +39,16 @@ def read(path: Path, survey: Survey) -> Entry | None:
     )
 
 
-def _diagnoses(table: Path, _: Survey) -> dict[int, Diagnosis]:
+def _diagnoses(table: Path, survey: Survey) -> dict[int, Diagnosis]:
     """In both of the set's tables, a row starts with the picture and ends with the verdict."""
     diagnoses = {}
-    for row in sheets.read_grids(table)[0]:
-        cells = [cell for cell in row if cell]
+    for row in next(iter(survey.grids(table).values()), {}).values():
+        cells = list(row.values())
         number = re.fullmatch(r"(?:drishtiGS_)?(\d+)'?", cells[0]) if len(cells) > 1 else None
-        if number and (diagnosis := words.DIAGNOSES.get(words.plain(cells[-1]))):
+        if number and (diagnosis := words.meaning(cells[-1], words.DIAGNOSES)):
             diagnoses[int(number[1])] = diagnosis
+    if diagnoses:
+        survey.claim(
+            table, f"{NAME}'s table. Read the first column as file, the last as diagnosis."
+        )
     return diagnoses

@@ -1,14 +1,20 @@
 """What is known of a photograph before it is opened."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from fundus_core.anatomy.drawn import Drawing
+from fundus_core.errors import FundusError
 from fundus_core.photos.photograph import Side
 
 Diagnosis = Literal["normal", "glaucoma", "suspect"]
 Split = Literal["train", "test"]
+# The fields of an entry that a table can give.
+FACTS = ("diagnosis", "side", "patient", "split", "drawing")
+# Those on which a classifier's accuracy depends: outlines set the crop, and patients the intervals.
+ACCURACY_FACTS = ("diagnosis", "patient", "drawing")
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,27 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Problem:
+    """Something that could not be understood, and which of FACTS may be missing because of it."""
+
+    text: str
+    facts: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Dataset:
-    """The photographs found, and whatever in their tables could not be understood."""
+    """The photographs found. `notes` say how each table was read, and `headers` are the tables'."""
 
     entries: list[Entry]
-    problems: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    headers: list[str] = field(default_factory=list)
+
+    def require(self, facts: Collection[str]) -> None:
+        """Stop a job whose result depends on facts that a problem leaves in doubt."""
+        doubted = [fact for fact in facts if any(fact in each.facts for each in self.problems)]
+        if doubted:
+            name = doubted[0].replace("drawing", "masks")
+            raise FundusError(
+                f"Correct the table first, or assign its columns: this result depends on the {name}."
+            )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fundus_core.anatomy.drawn import checked_outlines
 from fundus_core.anatomy.outlines import Outlines, OutlineSource
-from fundus_core.datasets.entry import Entry
+from fundus_core.datasets.entry import Diagnosis, Entry
+from fundus_core.datasets.published import diagnoses_by_stem
 from fundus_core.datasets.survey import Survey
 from fundus_core.errors import UnreadableFile
 from fundus_core.photos.photograph import Photograph
@@ -31,7 +32,27 @@ class LabelMe:
 
 
 def read(path: Path, survey: Survey) -> Entry | None:
-    if not survey.above(path, "G1020.csv", levels=2):
+    if not (table := _table(path, survey)):
         return None
     shapes = survey.child(path.parent, f"{path.stem}.json")
-    return Entry(path, "G1020", drawing=LabelMe(shapes) if shapes else None)
+    diagnosis = survey.once(_diagnoses, table).get(path.stem)
+    return Entry(path, "G1020", diagnosis, drawing=LabelMe(shapes) if shapes else None)
+
+
+def without_copies(paths: list[Path], survey: Survey) -> list[Path]:
+    """Some copies of the set have each eye squared and cropped too. Keep the one in Images."""
+    members = {path for path in paths if _table(path, survey)}
+    originals = {path.stem for path in members if path.parent.name == "Images"}
+    copies = {p for p in members if p.stem in originals and p.parent.name != "Images"}
+    if copies:
+        survey.note(f"G1020: left out {len(copies):,} copies of the photographs in Images.")
+    return [path for path in paths if path not in copies]
+
+
+def _table(path: Path, survey: Survey) -> Path | None:
+    return survey.above(path, "G1020.csv", levels=3) if path.stem.startswith("image_") else None
+
+
+def _diagnoses(table: Path, survey: Survey) -> dict[str, Diagnosis | None]:
+    reading = 'G1020\'s table. Read "imageID" as file, "binaryLabels" as diagnosis.'
+    return diagnoses_by_stem([table], ["imageID", "binaryLabels"], survey, reading)

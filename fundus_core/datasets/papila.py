@@ -9,7 +9,7 @@ import numpy as np
 
 from fundus_core.anatomy.drawn import checked_outlines
 from fundus_core.anatomy.outlines import Outlines, OutlineSource
-from fundus_core.datasets import sheets, words
+from fundus_core.datasets import words
 from fundus_core.datasets.entry import Diagnosis, Entry
 from fundus_core.datasets.survey import Survey
 from fundus_core.errors import UnreadableFile
@@ -55,15 +55,18 @@ def read(path: Path, survey: Survey) -> Entry | None:
     )
 
 
-def _diagnoses(table: Path, _: Survey) -> dict[int, Diagnosis]:
-    grid = sheets.read_grids(table)[0]
-    columns = [row.index("Diagnosis") for row in grid[:3] if "Diagnosis" in row]
+def _diagnoses(table: Path, survey: Survey) -> dict[int, Diagnosis]:
+    rows = list(next(iter(survey.grids(table).values()), {}).values())
+    columns = [place for row in rows[:3] for place, cell in row.items() if cell == "Diagnosis"]
     if not columns:
-        raise UnreadableFile("None of its first three rows has a Diagnosis column.")
+        survey.report(f"{survey.name_of(table)}: it has no Diagnosis column.", ["diagnosis"])
+        return {}
+    survey.claim(
+        table, 'PAPILA\'s table. Read the first column as patient, "Diagnosis" as diagnosis.'
+    )
     return {
         int(number[1]): diagnosis
-        for row in grid
-        if len(row) > columns[0]
-        and (number := re.fullmatch(r"\D*(\d+)", row[0]))
-        and (diagnosis := _CODES.get(words.plain(row[columns[0]])))
+        for row in rows
+        if (number := re.fullmatch(r"\D*(\d+)", row.get(0, "")))
+        and (diagnosis := words.meaning(row.get(columns[0], ""), _CODES))
     }

@@ -30,11 +30,7 @@ def read(path: Path, survey: Survey) -> Entry | None:
     )
 
 
-def without_second_partition(entries: list[Entry]) -> list[Entry]:
+def without_second_partition(paths: list[Path]) -> list[Path]:
     """Both partitions hold the same eyes. Given both, keep the random one, which the models use."""
-    in_random = {entry.path.name for entry in entries if "partitioned_randomly" in entry.path.parts}
-    return [
-        entry
-        for entry in entries
-        if not (entry.path.name in in_random and "partitioned_by_hospital" in entry.path.parts)
-    ]
+    in_random = {path.name for path in paths if "partitioned_randomly" in path.parts}
+    return [p for p in paths if not (p.name in in_random and "partitioned_by_hospital" in p.parts)]

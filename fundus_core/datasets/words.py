@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import TypeVar
 
 from fundus_core.datasets.entry import Diagnosis, Split
@@ -15,10 +16,21 @@ def comparable(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def whole_number(text: str) -> str:
+    """Undo a spreadsheet's writing of 7 as 7.0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+
+
 def plain(text: str) -> str:
     """Lower case, without spaces or punctuation, but with the sign of "GON+" or "-"."""
-    word = re.sub(r"^(\d+)[.,]0+$", r"\1", comparable(text).strip().replace("\u2212", "-"))
+    word = whole_number(comparable(text).strip().replace("\u2212", "-"))
     return re.sub(r"[^\w+-]|_|(?<=\w)-(?=\w)", "", word)
+
+
+def meaning(text: str, meanings: Mapping[str, Meaning]) -> Meaning | None:
+    """Look a value up. One with a mark of doubt, as in "glaucoma?", "(OD)" or ">0", has no meaning."""
+    is_marked = re.search(r"[?\u00bf*~\u00b1<>\u2264\u2265\u2260(\[]|^[.,]\d", comparable(text))
+    return None if is_marked else meanings.get(plain(text))
 
 
 def vocabulary(words: dict[Meaning, str]) -> dict[str, Meaning]:
@@ -27,9 +39,10 @@ def vocabulary(words: dict[Meaning, str]) -> dict[str, Meaning]:
 
 DIAGNOSIS_NAMES: dict[str, Diagnosis] = vocabulary(
     {
-        "glaucoma": "glaucoma glaucomatous poag oag ntg pacg gon+",
+        "glaucoma": "glaucoma glaucomatous poag oag ntg pacg acg gon+ openangleglaucoma "
+        "primaryopenangleglaucoma normaltensionglaucoma angleclosureglaucoma",
         "normal": "normal healthy control controls nonglaucoma noglaucoma notglaucoma gon-",
-        "suspect": "suspect suspects suspected suspicious glaucomasuspect borderline",
+        "suspect": "suspect suspects suspected suspicious glaucomasuspect suspectedglaucoma borderline",
     }
 )
 DIAGNOSES: dict[str, Diagnosis] = DIAGNOSIS_NAMES | vocabulary(
@@ -38,6 +51,10 @@ DIAGNOSES: dict[str, Diagnosis] = DIAGNOSIS_NAMES | vocabulary(
 SIDES: dict[str, Side] = vocabulary(
     {"OD": "od r re rt right righteye", "OS": "os l le lt left lefteye oi og"}
 )
+# A validation set is held out of training, as a test set is.
 SPLITS: dict[str, Split] = vocabulary(
-    {"train": "train training trainingset trainset", "test": "test testing testset"}
+    {
+        "train": "train training trainingset trainset",
+        "test": "test testing testset val valid validation validationset holdout",
+    }
 )

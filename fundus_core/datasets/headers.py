@@ -1,0 +1,101 @@
+"""What a column's header says: its role, and the meaning of its codes."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from fundus_core.datasets import words
+from fundus_core.errors import FundusError
+
+_SYNONYMS = {
+    "file": "file filename filepath path image imagename imageid imagefile imagepath img imgname "
+    "imagefilename photo photograph photoid photofile photoname picture fundus fundusimage",
+    "diagnosis": "diagnosis diagnoses label labels class dx glaucoma glaucomalabel binarylabels "
+    "glaucomadiagnosis groundtruth",
+    "side": "eye side eyeside laterality odos rl lr",
+    "patient": "patient patientid patientno patientnumber subject subjectid participant mrn",
+    "split": "split set partition subset",
+    "disc": "discmask diskmask discmaskfile discmaskpath opticdiscmask maskdisc disc",
+    "cup": "cupmask cupmaskfile cupmaskpath opticcupmask maskcup cup",
+}
+ROLES = tuple(_SYNONYMS)
+_ROLE_OF = words.vocabulary(_SYNONYMS)
+MEANINGS: dict[str, Mapping[str, Any]] = {
+    "diagnosis": words.DIAGNOSES,
+    "side": words.SIDES,
+    "split": words.SPLITS,
+}
+# Words that leave a header's role as it is. Any other word, as in "family history", may change it.
+_NEUTRAL = words.vocabulary(
+    {
+        True: "final clinical confirmed consensus expert reference true study status binary id no "
+        "number code anonymised anonymized or jpg jpeg png"
+    }
+)
+_WORD = r"[^\W\d_](?:(?!\s+\w+\s*=)(?:[^\W\d_]|[ +-]))*"
+_CODE_FIRST = re.compile(rf"(?P<code>\b\d+)\s*(?:[=:\u2013-]|\bfor\b)\s*(?P<word>{_WORD})")
+_WORD_FIRST = re.compile(rf"(?P<word>{_WORD})[=:]\s*(?P<code>\d+)")
+# A role's header, by role. An empty header means that no column has the role.
+Assigned = Mapping[str, str]
+
+
+def parse_assignments(written: list[str]) -> Assigned:
+    """Read ROLE=HEADER pairs."""
+    assigned: dict[str, str] = {}
+    for pair in written:
+        name, equals, header = pair.partition("=")
+        role = _ROLE_OF.get(words.plain(name))
+        if not role or not equals:
+            raise FundusError(
+                f"--column takes ROLE=HEADER, not {pair!r}. The roles are {', '.join(ROLES)}."
+            )
+        if assigned.setdefault(role, header.strip()) != header.strip():
+            raise FundusError(f"--column gives the {role} two headers. Keep one.")
+    taken = [words.comparable(header) for header in assigned.values() if header]
+    if len(set(taken)) < len(taken):
+        raise FundusError("--column gives one header two roles. Keep one.")
+    return assigned
+
+
+def is_same(header: str, other: str) -> bool:
+    return words.comparable(header).split() == words.comparable(other).split()
+
+
+def role_of(header: str) -> str | None:
+    """The role that a header names, apart from its codes and choices, such as "(R/L)"."""
+    name, *remarks = re.split(r"[(\[]", _legend_pattern(header).sub(" ", header))
+    tokens = _tokens(name)
+    role = _ROLE_OF.get("".join(tokens)) or _ROLE_OF.get(
+        "".join(token for token in tokens if token not in _NEUTRAL)
+    )
+    known = {*_NEUTRAL, *MEANINGS.get(role or "", ())}
+    remark = " ".join(remarks)  # An = that is left explains codes in a way that was not understood.
+    return role if known.issuperset(_tokens(remark)) and "=" not in remark else None
+
+
+def meanings_of(role: str, header: str, titles: list[str]) -> Mapping[str, Any]:
+    """What a column's values mean, given a legend such as "0 = glaucoma" in or above its header."""
+    usual = MEANINGS[role]
+    legend = {code: words.meaning(word, usual) for code, word in _legend(header)}
+    for title in [] if legend else titles:
+        # "1 = yes" in a title could be about any column.
+        named = words.DIAGNOSIS_NAMES if role == "diagnosis" else usual
+        legend |= {code: m for code, word in _legend(title) if (m := words.meaning(word, named))}
+    if all(usual.get(code) == meaning for code, meaning in legend.items()):
+        return usual
+    return {word: meaning for word, meaning in usual.items() if not word.isdigit()} | legend
+
+
+def _legend(text: str) -> list[tuple[str, str]]:
+    return [(pair["code"], pair["word"]) for pair in _legend_pattern(text).finditer(text)]
+
+
+def _legend_pattern(text: str) -> re.Pattern[str]:
+    """A legend is written "0 = normal" or "normal = 0" throughout."""
+    return (
+        _WORD_FIRST if re.match(r"\D*[^\W\d]\s*(=|:(?!\s*\d+\s*[=-]))\s*\d", text) else _CODE_FIRST
+    )
+
+
+def _tokens(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", words.comparable(text))
