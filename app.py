@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fundus_core.dashboard import batch, controls, library, live, panels
+from fundus_core.dashboard import batch, controls, edits, library, live, panels
 from fundus_core.dashboard.controls import Choice
 from fundus_core.dashboard.correction import show_editor
 from fundus_core.dashboard.foresight import look_ahead
@@ -25,10 +25,13 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     eye = None
     with summary, errors_as_messages():
         eye = live.live_eye(visitor, item)
-    if item is None or eye is None:
-        return
     with pickers:
-        controls.choose_side(visitor, item, eye)
+        if item and eye:
+            controls.choose_side(visitor, item, eye)
+        if item and not item.problem:
+            edits.choose_orientation(visitor, item, eye)
+        if item is None or eye is None:
+            return
         correcting = st.toggle("Correct outlines", key="correcting")
 
     explanation, scores = None, None

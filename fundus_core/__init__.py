@@ -8,8 +8,9 @@ if TYPE_CHECKING:
     from fundus_core.networks.catalogue import own_model
     from fundus_core.pipeline.causal import curves, shapley
     from fundus_core.pipeline.explanation import Explanation, explain, explain_many
-    from fundus_core.pipeline.eye import Eye, read_eye
+    from fundus_core.pipeline.eye import Eye
     from fundus_core.pipeline.prediction import Prediction, predict
+    from fundus_core.pipeline.reading import read_eye
     from fundus_core.saliency.options import Option
     from fundus_core.saliency.own import saliency_method
     from fundus_core.saliency.seam import Step
@@ -36,7 +37,7 @@ _HOMES = (
     "errors",
     "networks.catalogue",
     "saliency.own",
-    "pipeline.eye",
+    "pipeline.reading",
     "pipeline.prediction",
     "pipeline.explanation",
     "pipeline.causal",

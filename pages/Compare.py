@@ -2,7 +2,16 @@
 
 import streamlit as st
 
-from fundus_core.dashboard import causal, comparisons, controls, library, live, panels, sanity
+from fundus_core.dashboard import (
+    causal,
+    comparisons,
+    controls,
+    edits,
+    library,
+    live,
+    panels,
+    sanity,
+)
 from fundus_core.dashboard.gallery import photograph_picker
 from fundus_core.dashboard.page import errors_as_messages, start_page
 from fundus_core.dashboard.sheet import Subject
@@ -24,6 +33,7 @@ def compare(visitor: Visitor, item: Item | None, choice: controls.Choice) -> Non
         if item and eye:
             with pickers:
                 controls.choose_side(visitor, item, eye)
+                edits.choose_orientation(visitor, item, eye)
             panels.show_question(eye)
     tabs = st.tabs(list(VIEWS), key="compared", on_change="rerun", bind="query-params")
     for tab, show in zip(tabs, VIEWS.values(), strict=True):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from fundus_core.analysis.calls import call_metrics
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.storage import write_whole
 from fundus_core.training.metrics import classification_metrics
@@ -108,6 +109,7 @@ def accuracy_table(evaluation: Evaluation, dataset: str) -> list[Row]:
             | {"auc": means["auc"], "auc_low": low, "auc_high": high}
             | means
             | {"best": best}
+            | (call_metrics(labels, columns[members[0]]) if len(members) == 1 else {})
         )
 
     rows, everyone = [], list(range(len(evaluation.models)))

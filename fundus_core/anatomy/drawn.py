@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, get_args
@@ -21,6 +22,7 @@ from fundus_core.anatomy.outlines import (
     trace,
 )
 from fundus_core.errors import UnreadableFile
+from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import SIDE_NAMES, Photograph, Side
 from fundus_core.photos.read import read_photograph
 
@@ -107,8 +109,16 @@ def save_outlines(outlines: Outlines, side: Side | None, photograph: Photograph)
         "disc": outlines.disc.tolist(),
         "cup": None if outlines.cup is None else outlines.cup.tolist(),
         "cropped_on": outlines.crop_disc.tolist(),
+        "orientation": photograph.orientation,
     }
     return json.dumps(saved)
+
+
+def saved_orientation(content: bytes) -> Orientation | None:
+    """Give the turn of the picture that outlines were saved on. `load_outlines` reports a bad file."""
+    with suppress(ValueError, KeyError, TypeError):
+        return Orientation.stated(*json.loads(content)["orientation"])
+    return None
 
 
 def load_outlines(content: bytes, photograph: Photograph) -> tuple[Outlines, Side | None]:
@@ -117,7 +127,9 @@ def load_outlines(content: bytes, photograph: Photograph) -> tuple[Outlines, Sid
         if saved["format"] > SAVED_FORMAT:
             raise UnreadableFile("These outlines come from a newer fundus-saliency. Upgrade it.")
         if saved["photograph"] != photograph.digest:
-            raise UnreadableFile("These outlines were saved for another photograph.")
+            turn, mirror = saved_orientation(content) or Orientation()
+            how = f", turned by {turn} degrees" * bool(turn) + ", mirrored" * mirror
+            raise UnreadableFile(f"These outlines were saved for another photograph{how}.")
         # Saving does not make a model's outline the user's.
         source: OutlineSource = (
             saved["source"] if saved["source"] in get_args(OutlineSource) else "user"

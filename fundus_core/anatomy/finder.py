@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from fundus_core.anatomy.field import field_frame
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines, area, centroid, diameter, trace
 from fundus_core.errors import FundusError
@@ -30,7 +31,11 @@ class Finding:
 
     outlines: Outlines | None
     p_disc: float
-    p_right: float
+    side_logit: float
+
+    @property
+    def p_right(self) -> float:
+        return float(_sigmoid(np.array(self.side_logit)))
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Anatomist:
 
     def find(self, pixels: np.ndarray, tries: int = 3) -> Finding:
         """The likeliest disc. The finder proposes places and the segmenter judges them."""
-        best = Finding(None, 0.0, 0.5)
+        best = Finding(None, 0.0, 0.0)
         # Atrophy round a disc makes the finder's width too large, so a narrower one is tried too.
         for (peak, center, width), share in itertools.product(
             self._propose(pixels)[:tries], _WIDTHS
@@ -69,26 +74,29 @@ class Anatomist:
             center, width = finding.outlines.center, finding.outlines.diameter
             if max(moved, resized) < 0.04 * width or not lies_within(center, pixels):
                 break
-        return (
-            finding if finding.outlines and _is_convex(finding.outlines) else Finding(None, 0, 0.5)
-        )
+        return finding if finding.outlines and _is_convex(finding.outlines) else Finding(None, 0, 0)
 
     def look(self, pixels: np.ndarray, center: np.ndarray, width: float) -> Finding:
         """One close look, averaged with its mirror image so that neither side is favoured."""
         frame = Frame.at(center, width / CLOSE_SPAN, SIZE)
         masks, facts = self.segmenter(_with_mirror(frame.cut(pixels)))
         chances = _mirror_mean(masks)
-        p_right = float(_sigmoid((facts[0, 1] - facts[1, 1]) / 2))
+        side_logit = _side_logit(facts)
         disc, cup = trace(chances[..., 0]), trace(chances.min(axis=-1))
         if disc is None or area(disc) < 16:
-            return Finding(None, 0.0, p_right)
+            return Finding(None, 0.0, side_logit)
         has_cup = cup is not None and 4 < area(cup) < area(disc)
         outlines = Outlines(
             frame.outward(disc),
             frame.outward(cup) if cup is not None and has_cup else None,
             "model",
         )
-        return Finding(outlines, float(_sigmoid(facts[:, 0].mean())), p_right)
+        return Finding(outlines, float(_sigmoid(facts[:, 0].mean())), side_logit)
+
+    def side_logit_on_its_side(self, pixels: np.ndarray, outlines: Outlines) -> float:
+        """Give the logit for a right eye that the disc gets after a quarter turn."""
+        view = Frame.on_disc(outlines.disc, SIZE, CLOSE_SPAN).cut(pixels)
+        return _side_logit(self.segmenter(_with_mirror(np.rot90(view)))[1])
 
     def _propose(self, pixels: np.ndarray) -> list[tuple[float, np.ndarray, float]]:
         """Each place that may be the disc: its probability, centre and width. Likeliest first."""
@@ -121,18 +129,6 @@ def anatomist() -> Anatomist:
     return Anatomist.load(*network_files())
 
 
-def field_frame(pixels: np.ndarray, size: int) -> Frame:
-    """The least square that holds the lit part of the picture."""
-    step = max(max(pixels.shape[:2]) // 256, 1)
-    red = cv2.medianBlur(np.ascontiguousarray(pixels[::step, ::step, 0]), 5)
-    lit = red > 0.12 * np.percentile(red, 98)
-    left, top, width, height = cv2.boundingRect(lit.astype(np.uint8))
-    if min(width, height) < 8:
-        return Frame.around(pixels, size)
-    center = step * np.array([left + (width - 1) / 2, top + (height - 1) / 2])
-    return Frame.at(center, step * max(width, height), size)
-
-
 def lies_within(point: np.ndarray, pixels: np.ndarray) -> bool:
     return bool(0 <= point[0] < pixels.shape[1] - 1 and 0 <= point[1] < pixels.shape[0] - 1)
 
@@ -140,6 +136,10 @@ def lies_within(point: np.ndarray, pixels: np.ndarray) -> bool:
 def _is_convex(outlines: Outlines) -> bool:
     hull = cv2.convexHull(outlines.disc.astype(np.float32))
     return area(outlines.disc) >= _LEAST_CONVEXITY * area(hull)
+
+
+def _side_logit(facts: np.ndarray) -> float:
+    return float(facts[0, 1] - facts[1, 1]) / 2
 
 
 def _with_mirror(picture: np.ndarray) -> np.ndarray:

@@ -1,13 +1,15 @@
 """Square cuts from a photograph, among them the classifiers' input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from fundus_core.anatomy.outlines import Outlines, centroid, diameter
+from fundus_core.photos.photograph import Photograph
 
 DISC_SPAN = 0.75
+Colour = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,31 @@ class Frame:
 
     def cut(self, pixels: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The square's pixels. Beyond the photograph, its nearest pixel is repeated."""
+        return self._resized(self._square(pixels, border))
+
+    def cut_in_colour(self, pixels: np.ndarray, mean_colour: Colour) -> np.ndarray:
+        """Cut the square, and scale each channel to that mean, which undoes exposure and casts."""
+        crop = self._resized(self._square(pixels, cv2.BORDER_REPLICATE).astype(np.float32))
+        gains = np.array(mean_colour) / np.maximum(cv2.mean(crop)[:3], 1)
+        return np.rint(crop * gains.astype(np.float32)).clip(0, 255).astype(np.uint8)
+
+    def cut_from(self, photograph: Photograph, mean_colour: Colour | None = None) -> np.ndarray:
+        """Cut the square from the panel that it lies in, so that none of a page gets into it."""
+        panel = photograph.panel_at(np.array([self.left, self.top]) + self.side / 2)
+        frame = replace(self, left=self.left - panel.left, top=self.top - panel.top)
+        pixels = panel.of(photograph.pixels)
+        return frame.cut_in_colour(pixels, mean_colour) if mean_colour else frame.cut(pixels)
+
+    def _square(self, pixels: np.ndarray, border: int) -> np.ndarray:
         height, width = pixels.shape[:2]
         right, bottom = self.left + self.side, self.top + self.side
         square = pixels[max(self.top, 0) : bottom, max(self.left, 0) : right]
         beyond = [max(n, 0) for n in (-self.top, bottom - height, -self.left, right - width)]
         if any(beyond):
             square = cv2.copyMakeBorder(square, beyond[0], beyond[1], beyond[2], beyond[3], border)
+        return square
+
+    def _resized(self, square: np.ndarray) -> np.ndarray:
         smoothing = cv2.INTER_AREA if self.side >= self.size else cv2.INTER_CUBIC
         return cv2.resize(square, (self.size, self.size), interpolation=smoothing)
 
@@ -55,5 +76,4 @@ class Frame:
         return (points + 0.5) * self.side / self.size - 0.5 + [self.left, self.top]
 
     def place(self, outlines: Outlines) -> Outlines:
-        cup = None if outlines.cup is None else self.inward(outlines.cup)
-        return Outlines(self.inward(outlines.disc), cup, outlines.source)
+        return outlines.moved(self.inward)

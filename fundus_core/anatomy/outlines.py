@@ -1,6 +1,7 @@
 """The outlines of disc and cup: closed polygons of (x, y), with pixel centres at whole numbers."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,6 +36,11 @@ class Outlines:
     @property
     def diameter(self) -> float:
         return diameter(self.disc)
+
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "Outlines":
+        """Apply a function of (points, 2) arrays to every line."""
+        cup, cropped_on = (None if x is None else move(x) for x in (self.cup, self.cropped_on))
+        return Outlines(move(self.disc), cup, self.source, cropped_on)
 
 
 def centroid(polygon: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fundus_core.cli import options
+from fundus_core.cli import options, picture_options
 from fundus_core.cli.output import Row, print_failure, print_json, print_line, results_csv
 from fundus_core.errors import FundusError
 
@@ -20,6 +20,10 @@ def explain(
     disc: options.Disc = None,
     cup: options.Cup = None,
     outlines: options.SavedOutlines = None,
+    turn: picture_options.Turn = None,
+    mirror: picture_options.Mirror = False,
+    part: picture_options.Part = None,
+    columns: options.Columns = None,
     changes: options.Settings = None,
     scheme: options.Scheme = "90-40-110",
     threshold: Annotated[float, typer.Option(help="The share of a map's maximum.")] = 0.75,
@@ -33,7 +37,7 @@ def explain(
     from fundus_core.analysis.scores import check_threshold
     from fundus_core.anatomy.sectors import scheme_named
     from fundus_core.cli.explained import Saver
-    from fundus_core.cli.photographs import each_eye
+    from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.figures.files import SCORE_COLUMNS
     from fundus_core.networks.catalogue import DEFAULT_MODEL
     from fundus_core.pipeline.explanation import explain_many
@@ -46,11 +50,13 @@ def explain(
     settings_of(select_methods(methods)[0].family, settings)
     scheme_named(scheme)
     check_threshold(threshold)
-    eyes = each_eye(paths, eye=eye, disc=disc, cup=cup, outlines=outlines)
+    eyes = each_eye(
+        paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
+    )
 
     failed, saver = False, Saver(out, scheme, threshold, for_print, pdf)
-    columns = ["file", *SCORE_COLUMNS, "figure", "map"]
-    with results_csv(out / "index.csv", columns, append=True) as add_to_index:
+    index = ["file", *SCORE_COLUMNS, "figure", "map"]
+    with results_csv(out / "index.csv", index, append=True) as add_to_index:
         for file, found in eyes:
             if isinstance(found, FundusError):
                 failed = True
@@ -64,7 +70,6 @@ def explain(
                 if as_json:
                     print_json(row)
                 else:
-                    print_line(
-                        f"{file}, {row['model']}: {row['summary']} -> {row['pdf' if pdf else 'figure']}"
-                    )
+                    name, written = with_part(file, found.part), row["pdf" if pdf else "figure"]
+                    print_line(f"{name}, {row['model']}: {row['summary']} -> {written}")
     raise typer.Exit(int(failed))

@@ -42,6 +42,7 @@ def export(
 ) -> None:
     """Save a flat Keras model: RGB in 0..255 in, [normal, glaucoma] probabilities out."""
     from fundus_core.networks.catalogue import select_model
+    from fundus_core.networks.keras_files import write_notes
     from fundus_core.storage import writing_whole
 
     chosen = select_model(model)
@@ -49,8 +50,8 @@ def export(
         raise FundusError(f"{chosen.name} is a Keras file already, and was not trained here.")
     if file.suffix != ".keras":
         raise FundusError("The file's name must end in .keras.")
-    if file.exists():
-        raise FundusError(f"{file} exists already. Choose another name, or delete it.")
+    for taken in filter(Path.exists, (file, file.with_suffix(".json"))):
+        raise FundusError(f"{taken} exists already. Choose another name, or delete it.")
     with writing_whole(file) as partial:
         if chosen.statement:
             shutil.copyfile(chosen.path, partial)
@@ -58,3 +59,5 @@ def export(
             from fundus_core.networks.folds import flat_model
 
             flat_model(chosen).save(partial)
+    if mean_colour := chosen.input.mean_colour:
+        write_notes(file, {"mean_colour": mean_colour})

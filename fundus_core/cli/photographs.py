@@ -11,28 +11,42 @@ from fundus_core.cli.entries import find_entries
 from fundus_core.cli.output import print_line
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError
+from fundus_core.photos.orientation import Orientation
 from fundus_core.pipeline.batch import read_eyes
-from fundus_core.pipeline.eye import Eye, check_drawings
+from fundus_core.pipeline.eye import Eye
+from fundus_core.pipeline.reading import check_drawings
+
+_TURN_IT = "Turn it clockwise with --turn 90, 180 or 270, or say that it is upright with --turn 0."
 
 
-def each_eye(paths: list[Path], **stated: Any) -> Iterator[tuple[str, Eye | FundusError]]:
-    """Each file, named as the user would, with its eye or its error."""
+def with_part(file: str, part: int | None) -> str:
+    return f"{file}, eye {part}" if part else file
+
+
+def each_eye(
+    paths: list[Path], columns: list[str] | None, turn: int | None, mirror: bool, **stated: Any
+) -> Iterator[tuple[str, Eye | FundusError]]:
+    """Each eye or error, with its file named as the user would."""
     check_drawings(stated["disc"], stated["cup"], stated["outlines"])
-    entries = find_entries(paths)
+    orientation = Orientation.stated(turn, mirror)
+    entries = find_entries(paths, columns)
     if len(entries) > 1 and (given := [f"--{name}" for name, value in stated.items() if value]):
         raise FundusError(
             f"{' and '.join(given)} can describe only one eye, but there are {len(entries)} photographs."
         )
-    return _named_eyes(paths, entries, stated)
+    return _named_eyes(paths, entries, stated | {"orientation": orientation})
 
 
 def _named_eyes(
     paths: list[Path], entries: list[Entry], stated: dict[str, Any]
 ) -> Iterator[tuple[str, Eye | FundusError]]:
     as_given = {Path(os.path.abspath(path.expanduser())): path for path in paths}
-    for entry, eye in read_eyes(tqdm(entries, disable=len(entries) == 1 or None), **stated):
+    for entry, eye in read_eyes(
+        tqdm(entries, disable=len(entries) == 1 or None), every_part=True, **stated
+    ):
         root = next(place for place in (entry.path, *entry.path.parents) if place in as_given)
         file = str(as_given[root] / entry.path.relative_to(root))
-        if isinstance(eye, Eye) and eye.laterality.question:
-            print_line(f"{file}: {eye.laterality.question} Say which with --eye.", err=True)
+        if isinstance(eye, Eye) and eye.question:
+            remedy = _TURN_IT if eye.orientation_question else "Say which with --eye."
+            print_line(f"{with_part(file, eye.part)}: {eye.question} {remedy}", err=True)
         yield file, eye

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fundus_core.cli import options
+from fundus_core.cli import options, picture_options
 from fundus_core.cli.output import Row, print_failure, print_json, print_line, results_csv
 from fundus_core.errors import FundusError
 
@@ -22,18 +22,24 @@ def predict(
     disc: options.Disc = None,
     cup: options.Cup = None,
     outlines: options.SavedOutlines = None,
+    turn: picture_options.Turn = None,
+    mirror: picture_options.Mirror = False,
+    part: picture_options.Part = None,
+    columns: options.Columns = None,
     as_json: options.AsJson = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a table.")] = None,
 ) -> None:
     """Score photographs for glaucoma, with every model unless some are named."""
-    from fundus_core.cli.photographs import each_eye
+    from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.pipeline.facts import flattened, prediction_facts, table_columns
-    from fundus_core.pipeline.prediction import predict_each, predicted_class
+    from fundus_core.pipeline.prediction import predict_each
 
     if as_json and csv:
         raise FundusError("Choose --json or --csv, not both.")
     models = options.chosen_models(model or ["all"], preprocessing)
-    eyes = each_eye(paths, eye=eye, disc=disc, cup=cup, outlines=outlines)
+    eyes = each_eye(
+        paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
+    )
     failed = False
     with results_csv(csv, table_columns(models)) if csv else nullcontext() as write:
         for facts, result in predict_each((_described(*pair) for pair in eyes), models):
@@ -49,10 +55,11 @@ def predict(
             elif as_json:
                 print_json(facts)
             else:
-                called = predicted_class(result.p_glaucoma)
-                votes = f" ({result.votes[called]} of {len(models)} models)" * (len(models) > 1)
+                called = result.call
+                votes = f" ({result.calls[called]} of {len(models)} models)" * (len(models) > 1)
                 print_line(
-                    f"{facts['file']}: {called}{votes}, model score {result.p_glaucoma:.3f}; "
+                    f"{with_part(facts['file'], facts['part'])}: {called}{votes}, "
+                    f"model score {result.p_glaucoma:.3f}; "
                     f"{facts['eye'] or 'side unknown'}; vertical cup-to-disc "
                     f"{facts['vcdr'] or 'unknown'} ({facts['outlines']} outlines)"
                 )

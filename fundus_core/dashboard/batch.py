@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from fundus_core.dashboard import library
+from fundus_core.dashboard import edits, library
 from fundus_core.dashboard.library import Folder
 from fundus_core.dashboard.live import doing_with
 from fundus_core.dashboard.privacy import is_owner
@@ -27,7 +27,12 @@ def show_table(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
     models, usable = voters(), [item for item in items if not item.problem]
     jobs = [
         facts_job(
-            x.id, x.entry, x.upload, visitor.sides.get(x.id), visitor.corrections.get(x.id), models
+            x.id,
+            x.entry,
+            x.upload,
+            edits.orientation_of(visitor, x),
+            edits.all_edits(visitor, x),
+            models,
         )
         for x in usable
     ]
@@ -35,11 +40,14 @@ def show_table(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
     doing = doing_with(models, f"Scoring {len(jobs):,} photographs")
     states = ask_all(jobs, doing, "table", early="finished")
     known = {x.id: s.result for x, s in zip(usable, states, strict=True) if s.finished and s.result}
-    rows = [_named(x) | known.get(x.id, {"error": x.problem}) for x in items]
+    owned = [(x, row) for x in items for row in known.get(x.id, [{"error": x.problem}])]
+    rows = [_named(x) | row for x, row in owned]
 
     def open_row() -> None:
-        for row, _ in st.session_state["batch_rows"]["selection"]["cells"]:
-            library.choose(items[row].id)
+        for number, _ in st.session_state["batch_rows"]["selection"]["cells"]:
+            item, row = owned[number]
+            visitor.parts[item.id] = row.get("part") or 1
+            library.choose(item.id)
 
     with place:
         st.dataframe(
@@ -78,17 +86,19 @@ def _columns(rows: list[Row]) -> dict[str, list[Any]]:
     """Those with nothing in them are left out."""
 
     def shown(row: Row) -> Row:
-        votes, rim = row.get("models") and Prediction(row["models"]).votes, row.get("rim")
+        votes, rim = row.get("models") and Prediction(row["models"]).calls, row.get("rim")
         return {
             "No.": row["number"],
             "File": row["file"],
             "Label": row["label"],
+            "Part": row.get("part"),
             "Eye": row.get("eye"),
+            "Call": row.get("call"),
             "Mean score": row.get("p_glaucoma"),
             "Say glaucoma": votes and votes["glaucoma"],
             "Vertical C/D": row.get("vcdr") and round(row["vcdr"], 2),
             "Thinnest rim": rim and min(rim, key=rim.get),
-            "Note": row.get("error") or row.get("eye_question"),
+            "Note": row.get("error") or row.get("orientation_question") or row.get("eye_question"),
         }
 
     table = list(map(shown, rows))

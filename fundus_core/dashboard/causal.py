@@ -32,7 +32,7 @@ def _show_shapley(subject: Subject, tiles: list[Tile]) -> None:
         st.caption("Sectors need the eye's side.")
         return
     stored = not subject.item.is_upload
-    job = shapley_job(eye.crop(model.size), model, regions, may_be_stored=stored)
+    job = shapley_job(eye.crop(*model.input), model, regions, may_be_stored=stored)
     (state,) = ask_all([job], "Trying all 128 sets of regions", "shapley", early=False)
     if not (state.finished and (values := state.result) and tiles and tiles[0].explanation):
         return
@@ -61,7 +61,7 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
         x.name: x.explanation.map for x in tiles if x.explanation and not x.explanation.is_empty
     }
     orders = {"Random": causal.random_orders()} | {x: causal.order_of(maps[x]) for x in maps}
-    crop = subject.eye.crop(model.size)
+    crop = subject.eye.crop(*model.input)
     jobs = [curves_job(crop, model, each, may_be_stored=stored) for each in orders.values()]
     states = ask_all(jobs, "Deleting and inserting", "curves", early="finished")
     curves = {x: s.result for x, s in zip(orders, states, strict=True) if s.finished and s.result}

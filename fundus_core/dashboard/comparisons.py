@@ -73,7 +73,7 @@ def _show_agreement(
     left.subheader("Consensus", anchor=False)
     sentences = []
     for place, (answer, scores) in zip(left.columns(len(classes)), classes.items(), strict=True):
-        which = f"{plural} that say {answer}" if len(classes) > 1 else plural
+        which = f"{plural} that lean to {answer}" if len(classes) > 1 else plural
         sentences.append(compared.consensus_sentence(scores, which) if len(scores) > 1 else "")
         with place:
             show_chart(

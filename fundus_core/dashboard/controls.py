@@ -7,6 +7,7 @@ import streamlit as st
 
 from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import SCHEMES
+from fundus_core.dashboard import edits
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.errors import FundusError
 from fundus_core.networks.catalogue import DEFAULT_MODEL, Model, catalogue
@@ -70,11 +71,12 @@ def describe(method: Method) -> None:
 
 def choose_side(visitor: Visitor, item: Item, eye: Eye) -> None:
     settled = None if eye.laterality.question else eye.side
-    key = f"side-{item.id}"
+    name = edits.side_key(item, eye.part)
+    key = f"side-{name}"
     st.session_state[key] = settled
 
     def remember() -> None:
-        visitor.sides[item.id] = st.session_state[key]
+        visitor.sides[name] = st.session_state[key]
 
     st.segmented_control(
         "Eye",

@@ -9,6 +9,7 @@ from fundus_core.anatomy.drawn import corrected, load_outlines, save_outlines
 from fundus_core.anatomy.finder import CLOSE_SPAN
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines
+from fundus_core.dashboard import edits
 from fundus_core.dashboard.components import data_uri, mount
 from fundus_core.dashboard.page import show_problem
 from fundus_core.dashboard.viewer import COLOURS
@@ -23,12 +24,13 @@ _SIZE = 640
 
 def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     outlines, photograph = eye.outlines, eye.photograph
+    key, side_key = edits.outlines_key(visitor, item, eye.part), edits.side_key(item, eye.part)
 
     def apply(make: Callable[[], Outlines]) -> None:
         # The count makes the editor draw again even when a refused drag changes nothing.
         st.session_state["edits"] = st.session_state.get("edits", 0) + 1
         try:
-            visitor.corrections[item.id] = eye.with_outlines(make()).outlines
+            visitor.corrections[key] = eye.with_outlines(make()).outlines
         except FundusError as error:
             st.session_state["edit_problem"] = str(error)
 
@@ -38,7 +40,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
             apply(lambda: corrected(outlines, disc, cup, photograph, keep_crop=keep))
 
     def undo() -> None:
-        visitor.corrections.pop(item.id, None)
+        visitor.corrections.pop(key, None)
 
     def with_cup() -> Outlines:
         cup = (outlines.disc + outlines.center) / 2
@@ -47,7 +49,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     def loaded() -> Outlines:
         saved, side = load_outlines(st.session_state[load_key].getvalue(), photograph)
         if side:
-            visitor.sides[item.id] = side
+            visitor.sides[side_key] = side
         return saved
 
     height, width = photograph.pixels.shape[:2]
@@ -74,7 +76,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     load_key = f"load-{item.id}-{data['edits']}"
     with st.container(horizontal=True):
         # Only a side that the user chose is saved: a guess must not come back as their word.
-        saved = save_outlines(outlines, visitor.sides.get(item.id), photograph)
+        saved = save_outlines(outlines, visitor.sides.get(side_key), photograph)
         name = f"outlines-{photograph.digest[:8]}.json"
         st.download_button(
             "Save", saved, name, "application/json", icon=":material/save:", on_click="ignore"
@@ -90,7 +92,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
         st.button(
             "Undo corrections",
             icon=":material/undo:",
-            disabled=item.id not in visitor.corrections,
+            disabled=key not in visitor.corrections,
             on_click=undo,
         )
         if outlines.cup is None:

@@ -4,16 +4,18 @@ import functools
 import hashlib
 from typing import Any
 
+from fundus_core.dashboard import edits
 from fundus_core.dashboard.controls import Choice, settings_in_use
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.dashboard.waiting import ask, ask_all
 from fundus_core.engine.engine import shared_engine
 from fundus_core.engine.jobs import Job, anatomy_job, maps_job, votes_job
-from fundus_core.errors import FundusError
+from fundus_core.errors import FundusError, Refused
 from fundus_core.networks.catalogue import Model
 from fundus_core.pipeline.evidence import Evidence, voters
 from fundus_core.pipeline.explanation import Explanation, Progress
-from fundus_core.pipeline.eye import Case, Eye, open_case
+from fundus_core.pipeline.eye import Eye
+from fundus_core.pipeline.reading import Case, only_eye, open_case
 from fundus_core.saliency.table import METHODS, QUICK_METHODS, other_seed
 from fundus_core.study.verdicts import compute_verdicts, studies_at_hand
 
@@ -28,16 +30,16 @@ def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
     if item.problem:
         raise FundusError(item.problem)
     case = _open(visitor, item)
-    eye = case.stated_eye()
-    if eye is None:
+    eyes: list[Eye | Refused]
+    if stated := case.stated_eye():
+        eyes = [stated]
+    else:
         job = anatomy_job(case, may_be_stored=not item.is_upload)
-        examined = ask([job], "Finding the optic disc")[0].result
-        if examined is None:
+        if (found := ask([job], "Finding the optic disc")[0].result) is None:
             return None
-        eye = case.eye(*examined)
-    if outlines := visitor.corrections.get(item.id):
-        eye = eye.with_outlines(outlines)
-    return eye.with_side(visitor.sides[item.id]) if item.id in visitor.sides else eye
+        eyes = case.eyes(found)
+    part = edits.choose_part(visitor, item, len(eyes))
+    return only_eye(eyes[part - 1 : part]).edited(*edits.edits_of(visitor, item, part))
 
 
 def live_maps(item: Item, eye: Eye, choices: list[Choice], doing: str) -> list[Explanation | None]:
@@ -83,13 +85,13 @@ class _Maps:
         self.eye, self.crop, self.may_be_stored = eye, functools.cache(eye.crop), not item.is_upload
 
     def job(self, choice: Choice) -> Job[Progress]:
-        crop, family = self.crop(choice.model.size), choice.method.family
+        crop, family = self.crop(*choice.model.input), choice.method.family
         return maps_job(
             crop, choice.model, family, choice.settings, may_be_stored=self.may_be_stored
         )
 
     def explanation(self, choice: Choice, progress: Progress | None) -> Explanation | None:
-        model, crop = choice.model, self.crop(choice.model.size)
+        model, crop = choice.model, self.crop(*choice.model.input)
         if progress is None:
             return None
         return Explanation(self.eye, model, choice.method, choice.settings, crop, progress)
@@ -105,7 +107,8 @@ def doing_with(models: list[Model], doing: str) -> str:
 
 def _open(visitor: Visitor, item: Item) -> Case:
     # Held by the item itself, so a reload reads a file again that may have changed.
-    opened = visitor.last_opened
-    if opened is None or opened[0] is not item:
-        visitor.last_opened = opened = (item, open_case(item.entry, item.upload))
+    opened, orientation = visitor.last_opened, edits.orientation_of(visitor, item)
+    if opened is None or opened[0] is not item or opened[1].photograph.orientation != orientation:
+        case = open_case(item.entry, item.upload, orientation=orientation)
+        visitor.last_opened = opened = (item, case)
     return opened[1]

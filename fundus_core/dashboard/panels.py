@@ -24,7 +24,12 @@ def show_summary(explanation: Explanation | None, scores: Scores | None) -> None
 
 
 def show_question(eye: Eye) -> None:
-    if eye.laterality.question:
+    if eye.orientation_question:
+        st.info(
+            f"**Is this picture upright?** {eye.orientation_question} Answer under **Turn** above.",
+            icon=":material/help:",
+        )
+    elif eye.laterality.question:
         st.info(
             f"**Which eye is this?** {eye.laterality.question} Choose it above.",
             icon=":material/help:",
@@ -33,7 +38,7 @@ def show_question(eye: Eye) -> None:
 
 def show_prediction(explanation: Explanation) -> None:
     with st.container(horizontal=True, gap="medium", key="prediction"):
-        st.metric("The model says", explanation.explained_class.capitalize(), width="content")
+        st.metric("The model says", explanation.call.capitalize(), width="content")
         st.metric(
             "Model score",
             words.score_text(explanation.p_glaucoma),

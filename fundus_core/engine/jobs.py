@@ -8,22 +8,27 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from fundus_core.anatomy import segmentation
 from fundus_core.anatomy.finder import network_files
 from fundus_core.anatomy.outlines import Outlines
+from fundus_core.anatomy.segmentation import Segmentation
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import Refused, UnreadableFile
 from fundus_core.networks.catalogue import Model, file_hash
+from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import Side, pixel_digest
 from fundus_core.pipeline.causal import Curves, compute_curves, compute_shapley
 from fundus_core.pipeline.evaluation import score_entries
 from fundus_core.pipeline.explanation import Progress, compute_maps
-from fundus_core.pipeline.eye import Case, Eye, examine, open_case, settle
+from fundus_core.pipeline.eye import Eye
 from fundus_core.pipeline.facts import Row, eye_facts, prediction_facts, rim_facts
 from fundus_core.pipeline.prediction import Crops, Prediction, crops_for, score_crop
+from fundus_core.pipeline.reading import Case, eyes_of, open_case
 from fundus_core.saliency.table import Family, Settings
 
 Result = TypeVar("Result")
-_ANATOMY_VERSION = 1
+Found = list[Segmentation | Refused]
+Edits = dict[int, tuple[Side | None, Outlines | None]]  # by part, from 1
 _EYES_A_JOB = 8
 
 
@@ -42,11 +47,11 @@ class Job(Generic[Result]):
     shares: str | None = None
 
 
-def anatomy_job(case: Case, *, may_be_stored: bool) -> Job[tuple[Outlines, float]]:
+def anatomy_job(case: Case, *, may_be_stored: bool) -> Job[Found]:
     drawn, lines = case.drawn, _lines(case.drawn)
     weights = [file_hash(path) for path in network_files()]
-    key = _key(case.photograph.digest, lines, weights, _ANATOMY_VERSION, may_be_stored)
-    return Job(key, _examine, (case.photograph.pixels, drawn), may_be_stored)
+    key = _key(case.photograph.digest, lines, weights, segmentation.VERSION, may_be_stored)
+    return Job(key, _examine, (case.photograph, drawn), may_be_stored)
 
 
 def maps_job(
@@ -76,20 +81,21 @@ def facts_job(
     name: str,
     entry: Entry,
     content: bytes | None,
-    side: Side | None,
-    outlines: Outlines | None,
+    orientation: Orientation | None,
+    edits: Edits,
     models: list[Model],
-) -> Job[Row]:
-    """A row of `fundus predict`, with a visitor's corrections. `name` stands for an upload's content."""
+) -> Job[list[Row]]:
+    """The rows of `fundus predict`, with a visitor's edits. `name` stands for an upload's content."""
     weights = [(model.name, model.digest) for model in models]
     source = (entry, _stamps(entry)) if content is None else name
-    key = _key("facts", source, side, _lines(outlines), weights)
-    return Job(key, _describe, (entry, content, side, outlines, models))
+    edited = [(part, side, _lines(outlines)) for part, (side, outlines) in edits.items()]
+    key = _key("facts", source, orientation, edited, weights)
+    return Job(key, _describe, (entry, content, orientation, edits, models))
 
 
 def votes_job(eye: Eye, models: list[Model], *, may_be_stored: bool) -> Job[Prediction]:
     crops = crops_for(eye, models)
-    pixels = [pixel_digest(crops[size]) for size in sorted(crops)]
+    pixels = [pixel_digest(crops[size]) for size in crops]
     key = _key("votes", pixels, [(model.name, model.digest) for model in models], may_be_stored)
     return Job(key, _vote, (crops, models), may_be_stored)
 
@@ -99,7 +105,7 @@ def folder_jobs(entries: list[Entry], models: list[Model]) -> list[Job[list[Pred
     weights = [(m.name, m.digest) for m in models], [file_hash(path) for path in network_files()]
     size = _EYES_A_JOB if len(models) == 1 else _EYES_A_JOB // 2
     parts = [entries[start : start + size] for start in range(0, len(entries), size)]
-    keys = (_key(part, [*map(_stamps, part)], weights, _ANATOMY_VERSION) for part in parts)
+    keys = (_key(part, [*map(_stamps, part)], weights, segmentation.VERSION) for part in parts)
     return [Job(key, _score, (part, models), True) for key, part in zip(keys, parts, strict=True)]
 
 
@@ -117,34 +123,42 @@ def _stamps(entry: Entry) -> list[tuple[int, int]]:
 def _vote(crops: Crops, models: list[Model]) -> Iterator[tuple[float, Prediction]]:
     scores = {}
     for model in models:
-        scores[model.name] = score_crop(crops[model.size], model)
+        scores[model.name] = score_crop(crops[model.input], model)
         yield len(scores) / len(models), Prediction(dict(scores))
 
 
 def _describe(
     entry: Entry,
     content: bytes | None,
-    side: Side | None,
-    outlines: Outlines | None,
+    orientation: Orientation | None,
+    edits: Edits,
     models: list[Model],
-) -> Iterator[tuple[float, Row]]:
+) -> Iterator[tuple[float, list[Row]]]:
     try:
-        eye = settle(open_case(entry, content, eye=side))
-        eye = eye.with_outlines(outlines) if outlines else eye
+        eyes = eyes_of(open_case(entry, content, orientation=orientation))
     except (UnreadableFile, Refused) as error:
-        yield 1, {"error": str(error)}
+        yield 1, [{"error": str(error)}]
         return
-    facts = eye_facts(eye) | rim_facts(eye)
-    for done, prediction in _vote(crops_for(eye, models), models):
-        yield done, facts | prediction_facts(prediction)
+    rows: list[Row] = []
+    for part, eye in enumerate(eyes, 1):
+        if isinstance(eye, Refused):
+            rows.append({"error": str(eye), "part": part if len(eyes) > 1 else None})
+            continue
+        eye = eye.edited(*edits.get(part, (None, None)))
+        for done, prediction in _vote(crops_for(eye, models), models):
+            if done == 1:
+                rows.append(eye_facts(eye) | rim_facts(eye) | prediction_facts(prediction))
+            else:
+                yield (part - 1 + done) / len(eyes), rows
+    yield 1, rows
 
 
 def _score(*arguments: Any) -> Iterator[tuple[float, list[Prediction | None]]]:
     yield 1, list(score_entries(*arguments))
 
 
-def _examine(*arguments: Any) -> Iterator[tuple[float, tuple[Outlines, float]]]:
-    yield 1, examine(*arguments)
+def _examine(*arguments: Any) -> Iterator[tuple[float, Found]]:
+    yield 1, segmentation.segment(*arguments)
 
 
 def _compute_maps(*arguments: Any) -> Iterator[tuple[float, Progress]]:

@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from fundus_core.analysis.accuracy import Evaluation, reliability_curve, roc_curve
+from fundus_core.analysis.calls import BORDERLINE
 from fundus_core.figures.charts import LEGEND, chart
 from fundus_core.figures.colours import FAMILIES, NEUTRAL, translucent
 from fundus_core.figures.words import group_title, score_text
@@ -91,15 +92,17 @@ def votes(prediction: Prediction, models: dict[str, Model], chosen: Model) -> go
             "symbol": ["diamond" if model == chosen else "circle" for model in voters],
         },
     }
-    line = {"type": "line", "x0": 0.5, "x1": 0.5, "y0": 0, "y1": 1, "yref": "paper"}
+    low, high = BORDERLINE
+    band = {"type": "rect", "x0": low, "x1": high, "y0": 0, "y1": 1, "yref": "paper"}
     return chart(
         [dots],
         height=300,
-        shapes=[line | {"line": {"color": NEUTRAL, "dash": "dot"}}],
+        shapes=[band | {"fillcolor": translucent(NEUTRAL, 0.15), "line": {"width": 0}}],
         xaxis={
             "range": [-0.06, 1.16],
             "tickvals": [0, 0.5, 1],
-            "ticktext": ["0<br>normal", "0.5", "1<br>glaucoma"],
+            "tickangle": 0,
+            "ticktext": ["0<br>normal", f"{low} to {high}<br>borderline", "1<br>glaucoma"],
             "fixedrange": True,
         },
         yaxis={

@@ -26,6 +26,7 @@ def explanation_facts(explanation: Explanation, scheme: str, threshold: float) -
         "method": explanation.method.id,
         "settings": explanation.settings,
         "p_glaucoma": explanation.p_glaucoma,
+        "call": explanation.call,
         "explained_class": explanation.explained_class,
         "seconds": round(explanation.progress.seconds, 3),
         "empty": explanation.is_empty,
@@ -69,7 +70,7 @@ def raw_archive(explanations: list[Explanation], scheme: str, threshold: float) 
         names = {key: name for key, (name, _) in own.items()}
         rows.append(explanation_facts(explanation, scheme, threshold) | names)
     cells = [row | (row["sectors"] or {}) for row in rows]
-    columns = (*SCORE_COLUMNS, "estimate", "scheme", "threshold", "map")
+    columns = (*SCORE_COLUMNS, "call", "estimate", "scheme", "threshold", "map")
     files["scores.csv"] = csv_bytes([{key: row.get(key) for key in columns} for row in cells])
     files["scores.jsonl"] = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:

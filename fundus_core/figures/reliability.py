@@ -61,10 +61,14 @@ def headline(found: list[Statement]) -> str:
 def _of_models(evidence: Evidence) -> tuple[Bearing, str]:
     if evidence.votes is None:
         return "unknown", "Not asked yet."
-    answer, count = evidence.explanation.explained_class, len(evidence.votes.models)
-    if (agreeing := evidence.votes.votes[answer]) == count:
-        return "supports", f"All {count} say {answer}."
-    return "doubt", f"This model says {answer}, but {count - agreeing} of the {count} do not."
+    call, count = evidence.explanation.call, len(evidence.votes.models)
+    if (agreeing := evidence.votes.calls[call]) < count:
+        others = count - agreeing
+        return (
+            "doubt",
+            f"This model says {call}, but {others} of the {count} do{'es' * (others == 1)} not.",
+        )
+    return "doubt" if call == "borderline" else "supports", f"All {count} say {call}."
 
 
 def _of_methods(scores: Scores, others: dict[str, Scores | None]) -> tuple[Bearing, str]:

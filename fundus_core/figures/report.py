@@ -12,6 +12,7 @@ from reportlab.lib.colors import HexColor
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
 
+from fundus_core.analysis.calls import BORDERLINE
 from fundus_core.analysis.scores import Scores
 from fundus_core.anatomy.sectors import SCHEMES, Scheme
 from fundus_core.figures import colours, reliability, words
@@ -126,10 +127,16 @@ def _votes(prediction: Prediction) -> Any:
     families = list(dict.fromkeys(family_of.values()))[::-1]
     left, length, height = 27 * mm, _WIDTH - 40 * mm, 11 * len(families) + 12
     drawing = shapes.Drawing(_WIDTH, height)
-    for score, text in {0: "0, normal", 0.5: "0.5", 1: "1, glaucoma"}.items():
+    for score in (0, *BORDERLINE, 1):
         x = left + score * length
         drawing.add(shapes.Line(x, 11, x, height, strokeColor=_LINE, strokeWidth=0.4))
-        drawing.add(_label(x, 2, text, "middle"))
+    low, high = BORDERLINE
+    for score, text in {
+        0: "0, normal",
+        0.5: f"{low} to {high}, borderline",
+        1: "1, glaucoma",
+    }.items():
+        drawing.add(_label(left + score * length, 2, text, "middle"))
     for row, family in enumerate(families):
         drawing.add(_label(0, 14 + 11 * row, words.group_title(family), "start"))
     for name, score in prediction.models.items():

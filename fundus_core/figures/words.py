@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fundus_core.analysis.accuracy import Row
+from fundus_core.analysis.calls import BORDERLINE, CALLS
 from fundus_core.analysis.scores import CLEAR_LEAD, Scores
 from fundus_core.anatomy.outlines import OutlineSource
 from fundus_core.anatomy.sectors import REGION_NAMES, REGIONS, SECTORS, Scheme
@@ -19,7 +20,8 @@ from fundus_core.saliency.table import Method
 NOT_A_DIAGNOSIS = "For research and teaching, not diagnosis."
 FOOTNOTE = f"The score is not a patient's risk. {NOT_A_DIAGNOSIS}"
 LIMITS = (
-    "The score runs from 0 to 1, and over 0.5 the model says glaucoma. It is not a patient's risk. "
+    f"The score runs from 0 to 1. Under {BORDERLINE[0]} the model says normal, over {BORDERLINE[1]} "
+    "glaucoma, and between them the eye is borderline. The score is not a patient's risk. "
     "The shipped models learned from a few hundred research photographs, and do worse on other "
     "cameras, on tilted or hypoplastic discs, in high myopia and with other eye disease."
 )
@@ -45,17 +47,16 @@ def side_note(laterality: Laterality) -> str:
 
 
 def score_text(p_glaucoma: float) -> str:
-    """Two decimals, but never rounded to certainty or onto the dividing line."""
+    """Two decimals, but never rounded to certainty or onto a dividing line."""
     if not 0.01 <= p_glaucoma <= 0.99:
         return "over 0.99" if p_glaucoma > 0.5 else "under 0.01"
-    return f"{p_glaucoma:.4f}" if abs(p_glaucoma - 0.5) < 0.005 else f"{p_glaucoma:.2f}"
+    is_close = any(abs(p_glaucoma - line) < 0.005 for line in (0.5, *BORDERLINE))
+    return f"{p_glaucoma:.{4 if is_close else 2}f}"
 
 
 def summary(explanation: Explanation, scores: Scores | None) -> str:
     """One sentence. It names a sector only if that is clearly above chance."""
-    called = "glaucomatous" if explanation.explained_class == "glaucoma" else "normal"
-    verb = "narrowly calls" if abs(explanation.p_glaucoma - 0.5) < 0.1 else "calls"
-    opening, method = f"The model {verb} this eye {called}", explanation.method.title
+    opening, method = f"The model calls this eye {_called(explanation)}", explanation.method.title
     if explanation.is_empty:
         return f"{opening}, but the {method} map is empty: it singles out no place."
     if scores is None:
@@ -73,14 +74,21 @@ def summary(explanation: Explanation, scores: Scores | None) -> str:
         )
     place = REGION_NAMES[scores.leader]
     place = place if scores.leader == "B" else f"in the {place} sector ({scores.leader})"
+    answer = "leaning" if explanation.call == "borderline" else "answer"
     relation = (
         "rests mostly on" if explanation.method.kind == "contribution" else "is most sensitive to"
     )
     return (
-        f"{opening}, and by {method} that answer {relation} what lies {place}: "
+        f"{opening}, and by {method} that {answer} {relation} what lies {place}: "
         f"{scores.smoothed.regions[scores.leader]:.0%} of the strongest area, "
         f"against {scores.chance[scores.leader]:.0%} by chance."
     )
+
+
+def _called(explanation: Explanation) -> str:
+    leaning = explanation.explained_class
+    calls = {"glaucoma": "glaucomatous", "borderline": f"borderline (leaning to {leaning})"}
+    return calls.get(explanation.call, "normal")
 
 
 def region_phrase(region: str) -> str:
@@ -98,9 +106,7 @@ def pink_note(threshold: float) -> str:
 
 def tile_note(explanation: Explanation, scores: Scores | None) -> str:
     """The answer, and the region furthest above chance."""
-    parts = [
-        f"{explanation.explained_class.capitalize()}, score {score_text(explanation.p_glaucoma)}"
-    ]
+    parts = [f"{explanation.call.capitalize()}, score {score_text(explanation.p_glaucoma)}"]
     if scores:
         region = scores.favoured
         parts.append(f"{region.replace('B', 'Outside')} {scores.smoothed.regions[region]:.0%}")
@@ -149,10 +155,14 @@ def map_title(method: Method, model: Model) -> str:
 
 
 def votes_sentence(prediction: Prediction) -> str:
-    glaucoma, normal = prediction.votes["glaucoma"], prediction.votes["normal"]
-    if glaucoma and normal:
-        return f"**The models disagree:** {glaucoma} say glaucoma and {normal} normal."
-    return f"All {glaucoma + normal} models say {'glaucoma' if glaucoma else 'normal'}."
+    counts = {call: prediction.calls[call] for call in CALLS if prediction.calls[call]}
+    if len(counts) == 1:
+        return f"All {len(prediction.models)} models say {next(iter(counts))}."
+    split = (
+        "**The models disagree:**" if {"glaucoma", "normal"} <= counts.keys() else "Of the models,"
+    )
+    said = listed(f"{count} say{'s' * (count == 1)} {call}" for call, count in counts.items())
+    return f"{split} {said}. Together: {prediction.call}."
 
 
 def group_title(group: str) -> str:
@@ -179,6 +189,8 @@ def accuracy_summary(row: Row, labels: np.ndarray, models: int) -> str:
         f"{row['sensitivity']:.0%} of the glaucoma and clear{'s' * (models == 1)} "
         f"{row['specificity']:.0%} of the normal eyes. The AUC is {row['auc']:.3f} "
         f"({row['auc_low']:.2f} to {row['auc_high']:.2f})."
+        + f" {row['called_borderline']:,} of the eyes are borderline, and count here by their leaning."
+        * bool(row["called_borderline"])
         + f" {row['refused']:,} more could not be judged." * bool(row["refused"])
         + " That is too few eyes to tell much." * bool(min(labels.sum(), (~labels).sum()) < 20)
     )

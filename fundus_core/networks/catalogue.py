@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
+from fundus_core.anatomy.frame import Colour
 from fundus_core.errors import FundusError
 from fundus_core.locations import SHIPPED_MODELS, models_folders
 from fundus_core.networks import keras_files
@@ -21,6 +22,13 @@ DEFAULT_MODEL = "resnet50-1"
 STAGES = 4
 Control = Literal["shuffled", "untrained"]
 _NAME = re.compile(rf"({'|'.join(ARCHITECTURES)})-(?:([1-9]\d*)(?:-(shuffled))?|(untrained))")
+
+
+class ModelInput(NamedTuple):
+    """The side of a model's crop, and the mean colour that the crop is scaled to, if any."""
+
+    size: int
+    mean_colour: Colour | None
 
 
 @dataclass(frozen=True)
@@ -77,8 +85,15 @@ class Model:
         return self.base.architecture.size
 
     @functools.cached_property
+    def input(self) -> ModelInput:
+        if self.statement:
+            return ModelInput(self.size, self.statement.mean_colour)
+        return ModelInput(self.size, tuple(self.card.get("mean_colour", ())) or None)
+
+    @functools.cached_property
     def digest(self) -> str:
-        extras = "".join(str(extra) for extra in (self.statement, self.randomized) if extra)
+        stated = (self.statement, self.statement and self.statement.mean_colour, self.randomized)
+        extras = "".join(str(extra) for extra in stated if extra)
         of_file = file_hash(self.path)
         return hashlib.sha256(f"{of_file}{extras}".encode()).hexdigest() if extras else of_file
 

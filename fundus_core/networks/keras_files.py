@@ -3,13 +3,15 @@
 import json
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fundus_core.anatomy.frame import Colour
 from fundus_core.errors import FundusError, UnreadableFile
+from fundus_core.storage import write_whole
 
 SUFFIXES = (".keras", ".h5", ".hdf5")
 STATEMENT_FORMAT = 1
@@ -41,8 +43,15 @@ class Statement:
     positive: str = "glaucoma"
     cam_layer: str | None = None
     size: int | None = None
+    # Not in the repr, of which a model's digest is made: `Model.digest` adds it only when it is set.
+    mean_colour: Colour | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if (colour := self.mean_colour) is not None:
+            is_three = isinstance(colour, list | tuple) and len(colour) == 3
+            if not (is_three and all(isinstance(x, int | float) and 0 < x < 255 for x in colour)):
+                raise FundusError("mean_colour must be red, green and blue, between 0 and 255.")
+            object.__setattr__(self, "mean_colour", tuple(map(float, colour)))
         choices = {
             "preprocessing": [*PREPROCESSING, *PREPROCESSING_OF],
             "positive": ["glaucoma", "normal"],
@@ -71,12 +80,17 @@ def read_notes(path: Path) -> dict[str, Any]:
         raise UnreadableFile(
             f"{beside.name} comes from a newer fundus-saliency. Upgrade to use it."
         )
-    known = [field.name for field in fields(Statement)]
+    known = [each.name for each in fields(Statement)]
     if unknown := notes.keys() - {*known, "card"}:
         raise UnreadableFile(
             f"{beside.name} has no setting {min(unknown)!r}. Its settings: {', '.join(known)}."
         )
     return notes
+
+
+def write_notes(path: Path, notes: dict[str, Any]) -> None:
+    content = json.dumps({"format": STATEMENT_FORMAT, **notes}, indent=1)
+    write_whole(path.with_suffix(".json"), content.encode())
 
 
 def input_size(path: Path, statement: Statement) -> int:

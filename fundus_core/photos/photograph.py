@@ -7,16 +7,36 @@ from typing import Literal
 
 import numpy as np
 
+from fundus_core.photos.orientation import Orientation
+from fundus_core.photos.panels import Panel, find_panels
+
 Side = Literal["OD", "OS"]
 SIDE_NAMES: dict[Side, str] = {"OD": "Right eye (OD)", "OS": "Left eye (OS)"}
 
 
 @dataclass(frozen=True, eq=False)
 class Photograph:
-    """Upright RGB pixels, (height, width, 3) uint8, and the side that a DICOM file states."""
+    """Upright RGB pixels, (height, width, 3) uint8, and the side that a DICOM file states.
+
+    `orientation` is how the user turned the file's picture, or None if they have not said.
+    """
 
     pixels: np.ndarray
     side: Side | None = None
+    orientation: Orientation | None = None
+
+    def oriented(self, orientation: Orientation | None) -> "Photograph":
+        if orientation is None:
+            return self
+        return Photograph(orientation.of_pixels(self.pixels), self.side, orientation)
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        return find_panels(self.pixels)
+
+    def panel_at(self, point: np.ndarray) -> Panel:
+        """Give the panel that holds an (x, y) point, or else the whole picture."""
+        return next((x for x in self.panels if x.holds(point)), Panel.whole(self.pixels))
 
     @cached_property
     def digest(self) -> str:

@@ -7,27 +7,32 @@ from typing import Any
 
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
-from fundus_core.pipeline.eye import Case, Eye, open_case, settle
+from fundus_core.pipeline.eye import Eye
+from fundus_core.pipeline.reading import Case, eyes_of, only_eye, open_case
 
 _READ_AHEAD = 2
 
 
 def read_eyes(
-    entries: Iterable[Entry], *, find_side: bool = True, **stated: Any
+    entries: Iterable[Entry], *, find_side: bool = True, every_part: bool = False, **stated: Any
 ) -> Iterator[tuple[Entry, Eye | FundusError]]:
-    """Each entry with its eye or its error, in order. Files are decoded while the networks run."""
+    """Each entry with its eye or its error, in order. Files are decoded while the networks run.
+
+    A picture of several eyes comes once for each with `every_part`, and is otherwise refused.
+    """
+
+    def results(entry: Entry, case: Future[Case]) -> list[tuple[Entry, Eye | FundusError]]:
+        try:
+            eyes = eyes_of(case.result(), find_side=find_side)
+            return [(entry, eye) for eye in (eyes if every_part else [only_eye(eyes)])]
+        except (UnreadableFile, Refused) as error:
+            return [(entry, error)]
+
     with ThreadPoolExecutor(1) as reader:
         ahead: deque[tuple[Entry, Future[Case]]] = deque()
         for entry in entries:
             ahead.append((entry, reader.submit(open_case, entry, **stated)))
             if len(ahead) > _READ_AHEAD:
-                yield _settled(*ahead.popleft(), find_side)
+                yield from results(*ahead.popleft())
         while ahead:
-            yield _settled(*ahead.popleft(), find_side)
-
-
-def _settled(entry: Entry, case: Future[Case], find_side: bool) -> tuple[Entry, Eye | FundusError]:
-    try:
-        return entry, settle(case.result(), find_side=find_side)
-    except (UnreadableFile, Refused) as error:
-        return entry, error
+            yield from results(*ahead.popleft())

@@ -35,7 +35,7 @@ def shapley(
     chosen = select_model(model)
     if (regions := eye.regions(chosen.size, scheme)) is None:
         raise FundusError("Sectors need the eye's side.")
-    return deque(compute_shapley(eye.crop(chosen.size), chosen, regions), 1)[0][1]
+    return deque(compute_shapley(eye.crop(*chosen.input), chosen, regions), 1)[0][1]
 
 
 def curves(explanation: Explanation, *, at_random: bool = False) -> Curves:

@@ -13,6 +13,7 @@ from fundus_core.analysis.accuracy import SUFFIX, Evaluation, Judge, Judged
 from fundus_core.anatomy.finder import network_files
 from fundus_core.anatomy.measures import vertical_cdr
 from fundus_core.anatomy.outlines import dice
+from fundus_core.anatomy.segmentation import segment
 from fundus_core.anatomy.side import decide_side
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
@@ -20,8 +21,9 @@ from fundus_core.locations import models_folders
 from fundus_core.networks.catalogue import Model, catalogue
 from fundus_core.photos.read import file_digest
 from fundus_core.pipeline.batch import read_eyes
-from fundus_core.pipeline.eye import Eye, examine, open_case
+from fundus_core.pipeline.eye import Eye
 from fundus_core.pipeline.prediction import Prediction, predict_each
+from fundus_core.pipeline.reading import open_case
 from fundus_core.storage import read_card
 from fundus_core.training.holdout import patient_groups
 
@@ -96,11 +98,15 @@ def evaluate_anatomy(entries: list[Entry]) -> list[Row]:
 def _judge_anatomy(entry: Entry) -> dict[str, float]:
     try:
         photograph = open_case(Entry(entry.path)).photograph
-        found, p_right = examine(photograph.pixels, drawn=None)
+        first = segment(photograph, drawn=None)[0]
+        if isinstance(first, Refused):
+            raise first
     except (UnreadableFile, Refused):
         misses = ["centre_found", "dice_disc", "dice_cup"] if entry.drawing else []
         return {"refused": 1} | dict.fromkeys(misses + ["side_right"] * bool(entry.side), 0)
+    found, p_right = first.outlines, first.p_right
     values: dict[str, float] = {"refused": 0, "side_unsure": not decide_side(p_right=p_right).side}
+    values["seems_turned"] = bool(first.turned)
     if entry.side:
         values["side_right"] = (p_right > 0.5) == (entry.side == "OD")
     if entry.drawing:

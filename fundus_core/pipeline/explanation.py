@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
+from fundus_core.analysis.calls import Call, call_of
 from fundus_core.analysis.scores import DEFAULT_THRESHOLD, Scores, is_empty, score_map
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME
@@ -70,6 +71,10 @@ class Explanation:
         return predicted_class(self.p_glaucoma)
 
     @property
+    def call(self) -> Call:
+        return call_of(self.p_glaucoma)
+
+    @property
     def notes(self) -> dict[str, float]:
         return self.progress.step.notes
 
@@ -114,9 +119,9 @@ def explain_many(
     """Each method on each model, as it finishes. Methods that can share their work do."""
     chosen = select_methods(methods)
     families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
-    for _, group in itertools.groupby(select_models(models), lambda m: (m.family, m.size)):
+    for _, group in itertools.groupby(select_models(models), lambda m: (m.family, m.input)):
         sisters = list(group)
-        crop, later = eye.crop(sisters[0].size), defaultdict(list)
+        crop, later = eye.crop(*sisters[0].input), defaultdict(list)
         for family, values in families.items():
             finished = final_maps(crop, sisters, family, values)
             for model, progress in zip(sisters, finished, strict=True):

@@ -8,6 +8,7 @@ from fundus_core.pipeline.prediction import Prediction
 
 Row = dict[str, Any]
 _COLUMNS = "file p_glaucoma eye eye_source outlines disc_x disc_y disc_diameter vcdr rim_order"
+_LATER_COLUMNS = "error call part eye_question orientation_question"
 
 
 def eye_facts(eye: Eye) -> Row:
@@ -15,6 +16,8 @@ def eye_facts(eye: Eye) -> Row:
         "eye": eye.side,
         "eye_source": eye.laterality.source,
         "eye_question": eye.laterality.question,
+        "orientation_question": eye.orientation_question,
+        "part": eye.part,
         "outlines": eye.outlines.source,
         "disc_center": eye.outlines.center.round(1).tolist(),
         "disc_diameter": round(eye.outlines.diameter, 1),
@@ -29,11 +32,15 @@ def rim_facts(eye: Eye) -> Row:
 
 
 def prediction_facts(prediction: Prediction) -> Row:
-    return {"p_glaucoma": prediction.p_glaucoma, "models": prediction.models}
+    return {
+        "p_glaucoma": prediction.p_glaucoma,
+        "call": prediction.call,
+        "models": prediction.models,
+    }
 
 
 def table_columns(models: list[Model]) -> list[str]:
-    return [*_COLUMNS.split(), *(model.name for model in models), "error"]
+    return [*_COLUMNS.split(), *(model.name for model in models), *_LATER_COLUMNS.split()]
 
 
 def flattened(facts: Row) -> Row:

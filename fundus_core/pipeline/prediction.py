@@ -10,13 +10,14 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import expit
 
+from fundus_core.analysis.calls import Call, call_of
 from fundus_core.datasets.entry import Diagnosis
-from fundus_core.networks.catalogue import Model, ModelNames, select_models
+from fundus_core.networks.catalogue import Model, ModelInput, ModelNames, select_models
 from fundus_core.pipeline.eye import Eye
 from fundus_core.saliency.seam import BATCH
 
 Tag = TypeVar("Tag")
-Crops = dict[int, np.ndarray]
+Crops = dict[ModelInput, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class Prediction:
         return fmean(self.models.values())
 
     @property
+    def call(self) -> Call:
+        return call_of(self.p_glaucoma)
+
+    @property
+    def calls(self) -> Counter[Call]:
+        return Counter(map(call_of, self.models.values()))
+
+    @property
     def votes(self) -> Counter[Diagnosis]:
         return Counter(map(predicted_class, self.models.values()))
 
@@ -37,7 +46,7 @@ class Prediction:
 def predict(eye: Eye, models: ModelNames = "all") -> Prediction:
     chosen = select_models(models)
     crops = crops_for(eye, chosen)
-    return Prediction({model.name: score_crop(crops[model.size], model) for model in chosen})
+    return Prediction({model.name: score_crop(crops[model.input], model) for model in chosen})
 
 
 def predict_each(
@@ -47,7 +56,7 @@ def predict_each(
     waiting = ((tag, eye and crops_for(eye, models)) for tag, eye in tagged)
     while batch := list(itertools.islice(waiting, BATCH)):
         present = [crops for _, crops in batch if crops]
-        columns = [score_crops([crops[m.size] for crops in present], m) for m in models if present]
+        columns = [score_crops([crops[m.input] for crops in present], m) for m in models if present]
         rows = zip(*columns, strict=True)
         for tag, crops in batch:
             scores = crops and zip((model.name for model in models), next(rows), strict=True)
@@ -55,7 +64,7 @@ def predict_each(
 
 
 def crops_for(eye: Eye, models: list[Model]) -> Crops:
-    return {size: eye.crop(size) for size in {model.size for model in models}}
+    return {form: eye.crop(*form) for form in dict.fromkeys(model.input for model in models)}
 
 
 def score_crop(crop: np.ndarray, model: Model) -> float:

@@ -14,7 +14,8 @@ import numpy as np
 from tqdm import tqdm
 
 from fundus_core.anatomy import unets
-from fundus_core.anatomy.finder import NETWORKS, SIZE, Anatomist, field_frame
+from fundus_core.anatomy.field import field_frame
+from fundus_core.anatomy.finder import NETWORKS, SIZE, Anatomist
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.datasets import refuge
 from fundus_core.datasets.entry import Entry

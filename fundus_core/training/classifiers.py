@@ -44,7 +44,7 @@ def train_folds(
         fold = Fold(outputs, split, settings, architecture.dropout, precision)
         fold.train(file.stem)
         fitted = fold.memorise(recipe.twin) if split.shuffled else {}
-        card = split.card(fold.scores(split.validation)) | fitted
+        card = split.card(fold.scores(split.validation)) | fitted | data.colour_note
         card |= {"architecture": architecture.name, "run": run, "recipe": asdict(settings)}
         save_weights(file, fold.stored_weights(), card | {"base_sha256": base.digest})
         del fold

@@ -61,5 +61,11 @@ class TrainingSet:
     def entries(self) -> list[Entry]:
         return [eye.entry for eye in next(iter(self.eyes.values()))]
 
+    @property
+    def colour_note(self) -> dict[str, list[float]]:
+        """The median over the crops of their mean colour. A model's input is scaled to it in use."""
+        means = [eye.crop.mean(axis=(0, 1)) for eye in self.eyes[min(self.eyes)]]
+        return {"mean_colour": np.median(means, axis=0).clip(1, 254).round(1).tolist()}
+
     def identity(self, size: int) -> tuple[list[str], list[bool]]:
         return [pixel_digest(eye.crop) for eye in self.eyes[size]], diagnoses(self.entries).tolist()

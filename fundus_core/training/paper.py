@@ -1,6 +1,5 @@
 """The paper's recipe: all of a Keras application, fine-tuned from ImageNet, on a GPU if there is one."""
 
-import json
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,9 +12,9 @@ from fundus_core.errors import FundusError
 from fundus_core.networks import folds
 from fundus_core.networks.architectures import Architecture
 from fundus_core.networks.catalogue import file_hash
-from fundus_core.networks.keras_files import STATEMENT_FORMAT, Statement
+from fundus_core.networks.keras_files import Statement, write_notes
 from fundus_core.runtime import keras, tf
-from fundus_core.storage import write_whole, writing_whole
+from fundus_core.storage import writing_whole
 from fundus_core.training.labelled import Labelled, TrainingSet
 from fundus_core.training.optimization import in_batches, layers_in
 from fundus_core.training.recipes import PaperRecipe
@@ -58,8 +57,7 @@ def train_as_in_paper(
             _assign(model.variables, state)
             facts = trainer.memorise(split) if split.shuffled else {}
             facts |= split.card(trainer.scores(split.validation)) | card | {"epoch": epoch}
-            notes = {"format": STATEMENT_FORMAT, "card": facts}
-            write_whole(file_of(split).with_suffix(".json"), json.dumps(notes, indent=1).encode())
+            write_notes(file_of(split), data.colour_note | {"card": facts})
             with writing_whole(file_of(split)) as partial:
                 model.save(partial)
         checkpoint.unlink(missing_ok=True)

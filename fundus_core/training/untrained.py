@@ -44,7 +44,7 @@ def save_untrained(architecture: Architecture, data: TrainingSet, out: Path) -> 
         x, stored[f"{name}.kernel"] = x / level, kernel / level
         stored[f"{name}.bias"] = np.zeros(units)
     card = {"kind": "untrained", "architecture": architecture.name, "seed": seed, "shapes": shapes}
-    save_weights(path, stored, card)
+    save_weights(path, stored, card | data.colour_note)
 
 
 class _Levelling(keras.layers.Layer):  # type: ignore[misc]
