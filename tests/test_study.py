@@ -1,23 +1,28 @@
 """`fundus study`, mostly with a small Keras model."""
 
+import itertools
 import json
+import re
 import shutil
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from support import json_lines
+from support import json_lines, round_mask, write
 
 from fundus_core import FundusError, explain, read_eye
 from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.errors import Refused
 from fundus_core.networks.folds import assemble
 from fundus_core.runtime import keras
-from fundus_core.study import design
-from fundus_core.study.files import Study
+from fundus_core.study import cluster, design
+from fundus_core.study.files import FORMAT, Study
 from fundus_core.study.reading import read_cube
 from fundus_core.study.rows import KEY
 
@@ -122,31 +127,189 @@ def test_an_unsure_side_is_counted_and_replaced(command, arguments, tmp_path, mo
 
 def test_a_newer_format_is_refused(whole, tmp_path):
     about = tmp_path / "whole/_study.json"
-    about.write_text(json.dumps(json.loads(about.read_text()) | {"format": 2}))
+    about.write_text(json.dumps(json.loads(about.read_text()) | {"format": FORMAT + 1}))
     with pytest.raises(FundusError, match="newer"):
         read_cube(Study(tmp_path / "whole"))
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_table(command, arguments, whole, tmp_path):
-    import psutil
+@pytest.fixture
+def corrigible(command, arguments, clinic, tmp_path):
+    """A copy of four eyes, of which the third has no cup, and a function that studies them."""
+    folder = tmp_path / "clinic"
+    for name in ("0.png", "1.png", "2.png", "3.png", "disc.png", "cup.png"):
+        write(folder / name, (clinic / name).read_bytes())
+    shutil.copy(folder / "disc.png", folder / "own-disc.png")
+    shutil.copy(folder / "cup.png", folder / "own-cup.png")
+    rows = [
+        "file,diagnosis,eye,disc mask,cup mask",
+        "0.png,normal,OS,disc.png,cup.png",
+        "1.png,glaucoma,OS,disc.png,own-cup.png",
+        "2.png,normal,OS,own-disc.png,",
+        "3.png,glaucoma,OS,disc.png,cup.png",
+    ]
+    write(folder / "labels.csv", "\n".join(rows))
+
+    def study(out, *more):
+        return command("study", folder, *arguments[2:-1], "--out", tmp_path / out, *more)
+
+    assert study("kept")[0] == 0
+    return folder, study
+
+
+def retype(folder, old, new):
+    write(folder / "labels.csv", (folder / "labels.csv").read_text().replace(old, new))
+
+
+def as_format_1(folder):
+    """Its rows were the same, but it did not record what was stated."""
+    about = json.loads((folder / "_study.json").read_text())
+    del about["stated"]
+    write(folder / "_study.json", json.dumps(about | {"format": 1}))
+
+
+def disc_at(center, radius):
+    return round_mask((200, 200), center, radius)
+
+
+CORRECTIONS = {
+    "nothing": (0, lambda folder: None),
+    "diagnosis": (0, lambda folder: retype(folder, "0.png,normal", "0.png,glaucoma")),
+    "no diagnosis": (0, lambda folder: retype(folder, "0.png,normal", "0.png,")),
+    "side": (1, lambda folder: retype(folder, "3.png,glaucoma,OS", "3.png,glaucoma,OD")),
+    "cup": (1, lambda folder: write(folder / "own-cup.png", disc_at((100, 100), 30))),
+    "no cup": (1, lambda folder: retype(folder, "disc.png,cup.png\n1", "disc.png,\n1")),
+    "shifted disc": (1, lambda folder: write(folder / "own-disc.png", disc_at((106, 100), 60))),
+}
+
+
+@pytest.mark.parametrize("stored_format", [1, 2])
+@pytest.mark.parametrize("correction", CORRECTIONS)
+def test_a_corrected_study_equals_a_new_one(corrigible, tmp_path, correction, stored_format):
+    (folder, study), (maps, correct) = corrigible, CORRECTIONS[correction]
+    kept = Study(tmp_path / "kept")
+    if stored_format == 1:
+        as_format_1(kept.folder)
+    assert len(read_cube(kept).eyes) == 4
+    before, files = table_of(kept.folder), kept.files
+    correct(folder)
+    assert f"{maps} maps to compute" in study("kept", "--estimate")[2]
+    pd.testing.assert_frame_equal(table_of(kept.folder), before)
+
+    assert f"{maps} maps to compute" in study("kept")[2]
+    assert study("new")[0] == 0
+    pd.testing.assert_frame_equal(table_of(kept.folder), table_of(tmp_path / "new"))
+    assert kept.about() == Study(tmp_path / "new").about()
+    assert (kept.files == files) == (correction == "nothing")
+
+
+def test_no_stale_row_of_another_method_is_kept(corrigible, tmp_path):
+    folder, study = corrigible
+    study("kept", "--method=grad")
+    CORRECTIONS["side"][1](folder)
+    assert "run those again" in study("kept")[2]
+    assert list(table_of(tmp_path / "kept").query("image == '3.png'")["eye"]) == ["OD"]
+    assert "1 maps to compute" in study("kept", "--method=grad")[2]
+
+
+def test_a_mask_that_cannot_be_read_costs_no_rows(corrigible, tmp_path):
+    folder, study = corrigible
+    before = table_of(tmp_path / "kept")
+    write(folder / "own-disc.png", np.zeros((200, 200), np.uint8))
+    status, _, errors = study("kept")
+    assert (status, "2.png is in the study" in errors, "blank" in errors) == (2, True, True)
+    pd.testing.assert_frame_equal(table_of(tmp_path / "kept"), before)
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("stored_format", [1, 2])
+def test_a_kill_at_any_step_of_a_correction_loses_nothing(corrigible, tmp_path, stored_format):
+    folder, study = corrigible
+    study("kept", "--method=grad")
+    if stored_format == 1:
+        as_format_1(tmp_path / "kept")
+    for correction in ("diagnosis", "side"):
+        CORRECTIONS[correction][1](folder)
+    study("new", "--method=grad")
+
+    def dying(operation, steps_left):
+        def step(*arguments, **options):
+            if next(steps_left) <= 0:
+                raise Killed
+            return operation(*arguments, **options)
+
+        return step
+
+    for steps in itertools.count():
+        out = shutil.copytree(tmp_path / "kept", tmp_path / str(steps))
+        with pytest.MonkeyPatch.context() as patch:
+            steps_left = itertools.count(steps, -1)
+            for name in ("replace", "unlink"):
+                patch.setattr(Path, name, dying(getattr(Path, name), steps_left))
+            with suppress(Killed):
+                study(out, "--method=grad")
+                break
+        assert re.search(r"\b[012] maps to compute", study(out, "--method=grad")[2])
+        pd.testing.assert_frame_equal(table_of(out), table_of(tmp_path / "new"))
+    assert steps > 8
+
+
+def local_cluster(workers):
     from distributed import LocalCluster
 
+    return LocalCluster(
+        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_table(command, arguments, whole, tmp_path):
+    import psutil
+
     out, killed = tmp_path / "dask", []
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with LocalCluster(**options) as cluster:
+    with local_cluster(2) as dask:
 
         def kill_a_busy_worker():
-            while not (busy := [w for w in cluster.scheduler.workers.values() if w.processing]):
+            while not (busy := [w for w in dask.scheduler.workers.values() if w.processing]):
                 time.sleep(0.01)
             psutil.Process(busy[0].pid).kill()
             killed.append(busy[0].pid)
 
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
-        assert command(*arguments, "--out", out, "--scheduler", cluster.scheduler_address)[0] == 0
+        assert command(*arguments, "--out", out, "--scheduler", dask.scheduler_address)[0] == 0
     assert killed
     pd.testing.assert_frame_equal(table_of(out), whole)
+
+
+def test_a_cluster_without_workers_is_reported(command, arguments, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "_WORKER_MINUTES", 0)
+    with local_cluster(0) as dask:
+        address = dask.scheduler_address
+        status, _, errors = command(*arguments, "--out", tmp_path, "--scheduler", address)
+    assert status == 2
+    assert f"dask worker {address}" in errors
+    assert "Error: No Dask worker" in errors
+
+
+def test_a_scheduler_that_dies_is_reported_without_a_traceback(arguments, tmp_path):
+    found = tmp_path / "scheduler.json"
+    start = ["scheduler", "--host=127.0.0.1", "--port=0", "--dashboard-address=127.0.0.1:0"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "dask", *start, "--scheduler-file", found]
+    ) as dask:
+        try:
+            while not found.exists() or not found.read_text().endswith("}"):
+                assert dask.poll() is None
+                time.sleep(0.05)
+            address = json.loads(found.read_text())["address"]
+            study = [*map(str, arguments), "--out", tmp_path / "out", "--scheduler", address]
+            run = subprocess.Popen(
+                [sys.executable, "-m", "fundus_core", *study], stderr=subprocess.PIPE, text=True
+            )
+            assert any("no workers" in line for line in run.stderr)
+        finally:
+            dask.kill()
+    errors = run.communicate(timeout=90)[1]
+    assert (run.returncode, "has stopped answering" in errors) == (2, True), errors
+    assert "Traceback" not in errors

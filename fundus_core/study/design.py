@@ -14,7 +14,8 @@ from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
 from fundus_core.networks.catalogue import Model, catalogue, controls_of, file_hash
 from fundus_core.photos.read import file_digest
-from fundus_core.pipeline.eye import Eye, open_case, settle
+from fundus_core.pipeline.eye import Eye
+from fundus_core.pipeline.reading import open_case, settle
 from fundus_core.saliency.table import Method, settings_of
 
 Photograph = tuple[str, Entry]
@@ -62,16 +63,27 @@ class Task:
     missing: list[tuple[list[Model], list[str]]]
 
 
+def by_digest(entries: list[Entry], left_out: dict[str, Any]) -> dict[str, Entry]:
+    """Of copies of one file, the first counts. A file that cannot be opened is `left_out`."""
+    photographs: dict[str, Entry] = {}
+    for entry in entries:
+        try:
+            photographs.setdefault(file_digest(entry.path), entry)
+        except UnreadableFile as error:
+            left_out[_short(str(entry.path))] = {"dataset": dataset_of(entry), "reason": str(error)}
+    return photographs
+
+
 def plan_tasks(
-    entries: list[Entry], design: Design, done: set[tuple[str, ...]], left_out: dict[str, Any]
+    photographs: Mapping[str, Entry],
+    design: Design,
+    done: set[tuple[str, ...]],
+    left_out: dict[str, Any],
 ) -> list[Task]:
     """Eyes that cannot be scored are entered in `left_out`, and others take their place."""
     datasets: dict[str, dict[str, Entry]] = defaultdict(dict)
-    for entry in entries:
-        try:
-            datasets[dataset_of(entry)].setdefault(file_digest(entry.path), entry)
-        except UnreadableFile as error:
-            left_out[_short(str(entry.path))] = {"dataset": dataset_of(entry), "reason": str(error)}
+    for digest, entry in photographs.items():
+        datasets[dataset_of(entry)][digest] = entry
     known, controls, tasks = {key[0] for key in done}, design.controls, []
 
     def can_be_scored(photograph: Photograph) -> bool:
@@ -85,14 +97,10 @@ def plan_tasks(
         left_out.pop(digest, None)
         return True
 
-    taken: set[str] = set()
     for dataset, members in datasets.items():
         classes = defaultdict(list)
-        for digest in sorted(
-            members.keys() - taken, key=lambda digest: _short(f"{design.seed} {digest}")
-        ):
+        for digest in sorted(members, key=lambda digest: _short(f"{design.seed} {digest}")):
             classes[members[digest].diagnosis or ""].append((digest, members[digest]))
-        taken |= members.keys()
         in_turn = _in_turn([filter(can_be_scored, classes[name]) for name in sorted(classes)])
         chosen = tqdm(
             itertools.islice(in_turn, design.eyes), f"Choosing from {dataset}", leave=False

@@ -2,22 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import filelock
+import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
 
 from fundus_core.errors import FundusError, UnreadableFile
-from fundus_core.storage import write_whole, writing_whole
+from fundus_core.storage import write_whole
 from fundus_core.study.rows import KEY, SCHEMA
 
-FORMAT = 1
+FORMAT = 2
 _PARTS_A_FILE = 400
 
 
@@ -36,7 +37,11 @@ class Study:
         return [*self._joined, *self._parts]
 
     def about(self) -> dict[str, Any]:
-        """The hashes of `models` and `anatomy`, the `methods`' settings, and the eyes `left_out`."""
+        """What the rows were computed with, in the present format.
+
+        That is the hashes of `models` and `anatomy`, the `methods`' settings, each eye's `stated`
+        side and outlines (which format 1 lacks), and the eyes `left_out`.
+        """
         try:
             about: dict[str, Any] = json.loads(self._about.read_bytes())
             is_newer = about["format"] > FORMAT
@@ -46,7 +51,7 @@ class Study:
             raise UnreadableFile(
                 "This study comes from a newer fundus-saliency. Upgrade to use it."
             )
-        return about
+        return {"stated": {}} | about | {"format": FORMAT}
 
     def batches(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         """After a kill a row can come twice, until the next run."""
@@ -61,11 +66,22 @@ class Study:
     def keys(self) -> set[tuple[str, ...]]:
         return {key for batch in self.batches(KEY) for key in _keys(batch)}
 
+    def distinct(
+        self, columns: list[str], photographs: Collection[str], *, also: Sequence[str] = ()
+    ) -> pd.DataFrame:
+        """Those photographs' rows, one for each combination of the columns' values."""
+        names = [*columns, *also]
+        frames = [SCHEMA.empty_table().select(names).to_pandas()]
+        for batch in self.batches(names) if photographs else ():
+            rows = batch.to_pandas()
+            frames.append(rows[rows["photograph"].isin(photographs)].drop_duplicates(columns))
+        return pd.concat(frames).drop_duplicates(columns)
+
     def check(self, additions: dict[str, dict[str, Any]]) -> dict[str, Any]:
         """What the study is about after those additions. Raises if one contradicts it."""
         if not self.exists and self._joined:
             raise FundusError("That folder holds other Parquet files. Choose another --out.")
-        about: dict[str, Any] = self.about() if self.exists else {"format": FORMAT}
+        about: dict[str, Any] = self.about() if self.exists else {"format": FORMAT, "stated": {}}
         for kind, new in additions.items():
             known = about.setdefault(kind, {})
             for name, value in new.items():
@@ -83,6 +99,20 @@ class Study:
 
     def add(self, rows: pa.Table) -> None:
         _write(self.folder / "_parts", rows)
+
+    def correct(self, labels: Mapping[str, str | None], stale: set[str]) -> None:
+        """Give those photographs' rows new labels, and remove the rows of the stale ones."""
+        for file in self.files if labels or stale else ():
+            eyes = pyarrow.parquet.read_table(file, columns=["photograph"])[0].to_pylist()
+            if not any(eye in labels or eye in stale for eye in eyes):
+                continue
+            rows = pyarrow.parquet.read_table(file)
+            new = list(map(labels.get, eyes, rows["label"].to_pylist()))
+            rows = rows.set_column(SCHEMA.names.index("label"), "label", pa.array(new, pa.string()))
+            if len(rows := rows.filter([eye not in stale for eye in eyes])):
+                _write(file.parent, rows, over=file)
+            else:
+                file.unlink()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -131,9 +161,14 @@ def _keys(rows: pa.Table | pa.RecordBatch) -> Iterator[tuple[str, ...]]:
     return zip(*(rows[name].to_pylist() for name in KEY), strict=True)
 
 
-def _write(folder: Path, rows: pa.Table) -> None:
-    name = hashlib.sha256(repr(list(_keys(rows))).encode()).hexdigest()[:16]
-    with writing_whole(folder / f"rows-{name}.parquet") as partial:
-        pyarrow.parquet.write_table(
-            rows, partial, compression="zstd", compression_level=12, write_statistics=False
-        )
+def _write(folder: Path, rows: pa.Table, *, over: Path | None = None) -> None:
+    """A file is named by its content, which is how readers know that their copy is out of date."""
+    buffer = pa.BufferOutputStream()
+    pyarrow.parquet.write_table(
+        rows, buffer, compression="zstd", compression_level=12, write_statistics=False
+    )
+    content = buffer.getvalue().to_pybytes()
+    path = folder / f"rows-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
+    write_whole(over or path, content)
+    if over:  # at no moment are there both files, or neither
+        over.replace(path)

@@ -65,17 +65,23 @@ def compute_rows(piece: Piece) -> pa.Table:
         raise FundusError("A worker has other weights than this computer. Install the same there.")
     with _one_at_a_time:
         explanations = list(explain_many(piece.eye, models, piece.methods, piece.settings))
-    eye, first, rim = piece.eye, explanations[0], piece.eye.rim()
+    of_eye, bin_of = eye_columns(piece.eye, len(explanations[0].crop))
+    shared = piece.facts | of_eye
+    return pa.Table.from_pylist([_row(shared, each, bin_of) for each in explanations], SCHEMA)
+
+
+def eye_columns(eye: Eye, size: int) -> tuple[dict[str, Any], np.ndarray]:
+    """The columns that describe the eye on a crop of that size, and each pixel's bin."""
     assert eye.side
-    bin_of = bins.bin_map(first.outlines, len(first.crop), eye.side)
-    shared = piece.facts | {
+    rim, bin_of = eye.rim(), bins.bin_map(eye.frame(size).place(eye.outlines), size, eye.side)
+    columns = {
         "eye": eye.side,
         "eye_source": eye.laterality.source,
         "outlines": eye.outlines.source,
         "rim": rim and rim.widths.reshape(bins.WEDGES, -1).mean(axis=1).astype(WIDTH).tobytes(),
         "area": bins.bin_counts(bin_of).astype(COUNT).tobytes(),
     }
-    return pa.Table.from_pylist([_row(shared, each, bin_of) for each in explanations], SCHEMA)
+    return columns, bin_of
 
 
 def _row(shared: Mapping[str, Any], explanation: Explanation, bin_of: np.ndarray) -> dict[str, Any]:

@@ -2,23 +2,22 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-import pyarrow as pa
 from tqdm import tqdm
 
 from fundus_core.datasets.entry import Entry
-from fundus_core.errors import FundusError
 from fundus_core.networks.catalogue import Model
 from fundus_core.pipeline.evaluation import unseen
 from fundus_core.pipeline.explanation import compute_maps
 from fundus_core.saliency.table import METHODS, Family, settings_of
-from fundus_core.study.design import Design, Task, dataset_of, plan_tasks, scorable_eye
+from fundus_core.study.cluster import on_cluster
+from fundus_core.study.corrections import find_corrections, statement_of
+from fundus_core.study.design import Design, Task, by_digest, dataset_of, plan_tasks, scorable_eye
 from fundus_core.study.files import Study
 from fundus_core.study.rows import Piece, compute_rows
 
-_PIECES_A_WORKER = 2
 _EYES_AT_ONCE = 4
 
 
@@ -35,9 +34,20 @@ def run_study(
     with study.writing():
         about = study.check(design.provenance())
         fresh = unseen(entries, [model.card for model in design.models])
-        tasks = plan_tasks(
-            fresh, design, study.keys(), left_out := about.setdefault("left_out", {})
-        )
+        photographs = by_digest(fresh, left_out := about.setdefault("left_out", {}))
+        stated, keys = about["stated"], study.keys()
+        corrections = find_corrections(photographs, study, stated, design.models)
+        if corrections.labels:
+            say(f"Eyes with a new diagnosis, which keep their maps: {len(corrections.labels):,}.")
+        if corrections.stale:
+            say(
+                f"Eyes with a new side or outlines, whose rows are replaced: {len(corrections.stale):,}. "
+                "If other commands added to this study, run those again too."
+            )
+        done = {key for key in keys if key[0] not in corrections.stale}
+        tasks = plan_tasks(photographs, design, done, left_out)
+        for digest in photographs.keys() & {key[0] for key in done} | {t.photograph for t in tasks}:
+            stated[digest] = statement_of(photographs[digest])
         maps = sum(len(models) * len(methods) for task in tasks for models, methods in task.missing)
         say(f"{maps:,} maps to compute, of {len(tasks):,} eyes. Left out: {len(left_out):,}.")
         if tasks:
@@ -45,10 +55,13 @@ def run_study(
             say(f"On this computer that takes about {duration}, or less where folds share work.")
         if only_estimate:
             return
+        # Stale rows go before the record that shows them to be stale, so a kill keeps none of them.
+        study.correct(corrections.labels, corrections.stale)
         study.describe(about)
         pieces = _pieces(tasks, design)
+        computed = on_cluster(pieces, scheduler, say) if scheduler else map(compute_rows, pieces)
         with tqdm(total=maps, desc="Study", unit=" maps", smoothing=0) as progress:
-            for rows in _on_cluster(pieces, scheduler) if scheduler else map(compute_rows, pieces):
+            for rows in computed:
                 study.add(rows)
                 progress.update(len(rows))
 
@@ -91,29 +104,3 @@ def _estimate_seconds(tasks: list[Task], design: Design) -> float:
         for models, methods in task.missing
         for family in {METHODS[method].family for method in methods}
     )
-
-
-def _on_cluster(pieces: Iterable[Piece], scheduler: str) -> Iterator[pa.Table]:
-    """Only a few pieces are out at once. Dask gives those of a dead worker to another."""
-    try:
-        import distributed
-    except ImportError:
-        raise FundusError('--scheduler needs Dask: pip install "fundus-saliency[dask]"') from None
-    try:
-        client = distributed.Client(scheduler, timeout=15)
-    except (OSError, ValueError) as error:
-        raise FundusError(f"No Dask scheduler answers at {scheduler}.") from error
-    with client:
-        waiting, running = iter(pieces), distributed.as_completed()
-        while True:
-            room = _PIECES_A_WORKER * max(len(client.nthreads()), 1) - running.count()
-            for piece in itertools.islice(waiting, max(room, 0)):
-                running.add(client.submit(compute_rows, piece, pure=False))
-            if running.is_empty():
-                return
-            try:
-                yield next(running).result()
-            except distributed.KilledWorker as error:
-                raise FundusError(
-                    "Dask's workers keep dying. Each needs 4 GB of memory."
-                ) from error
