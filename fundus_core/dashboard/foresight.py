@@ -13,7 +13,8 @@ from fundus_core.engine.engine import shared_engine
 from fundus_core.engine.jobs import Job, Result, anatomy_job, maps_job
 from fundus_core.errors import FundusError
 from fundus_core.networks.catalogue import Model, catalogue
-from fundus_core.pipeline.eye import Eye, open_case
+from fundus_core.pipeline.eye import Eye
+from fundus_core.pipeline.reading import only_eye, open_case
 from fundus_core.saliency.table import METHODS, QUICK_METHODS, Family
 
 _QUICK = [METHODS[name].family for name in QUICK_METHODS]
@@ -25,7 +26,7 @@ class _Superseded(Exception):
 
 def look_ahead(visitor: Visitor, folder: Folder, item: Item, eye: Eye, choice: Choice) -> None:
     """The next photograph, then this one's sister folds."""
-    situation = (item, eye.frame(choice.model.size), choice.model, choice.method)
+    situation = (item.id, eye.frame(choice.model.size), choice.model, choice.method)
     earlier, superseded = st.session_state.get("foresight", (None, threading.Event()))
     if earlier == situation:
         return
@@ -33,14 +34,26 @@ def look_ahead(visitor: Visitor, folder: Folder, item: Item, eye: Eye, choice: C
     st.session_state["foresight"] = (situation, superseded := threading.Event())
     items = shelf_of(visitor, folder, item)
     following = items[items.index(item) + 1 :][:1] if item in items else []
-    work = (following, item, eye, choice, superseded.is_set)
+    sisters = [model for model in catalogue().values() if model.family == choice.model.family]
+
+    def is_superseded() -> bool:
+        return superseded.is_set() or (item.is_upload and item.id not in visitor.uploads)
+
+    work = (visitor, following, item, eye, choice, sisters, is_superseded)
     threading.Thread(target=_prepare, args=work, name="foresight", daemon=True).start()
 
 
 def _prepare(
-    following: list[Item], item: Item, eye: Eye, choice: Choice, is_superseded: Callable[[], bool]
+    visitor: Visitor,
+    following: list[Item],
+    item: Item,
+    eye: Eye,
+    choice: Choice,
+    sisters: list[Model],
+    is_superseded: Callable[[], bool],
 ) -> None:
     def computed(job: Job[Result]) -> Result:
+        visitor.note_jobs([job])
         result = shared_engine().in_spare_time(job, is_superseded)
         if result is None:
             raise _Superseded
@@ -48,7 +61,7 @@ def _prepare(
 
     def compute_map(item: Item, eye: Eye, model: Model, family: Family) -> None:
         computed(
-            maps_job(eye.crop(model.size), model, family, {}, may_be_stored=not item.is_upload)
+            maps_job(eye.crop(*model.input), model, family, {}, may_be_stored=not item.is_upload)
         )
 
     family = choice.method.family
@@ -57,10 +70,9 @@ def _prepare(
             with suppress(FundusError):
                 case = open_case(other.entry, other.upload)
                 job = anatomy_job(case, may_be_stored=not other.is_upload)
-                found = case.stated_eye() or case.eye(*computed(job))
+                found = case.stated_eye() or only_eye(case.eyes(computed(job)))
                 if family in _QUICK:
                     compute_map(other, found, choice.model, family)
-        sisters = [m for m in catalogue().values() if m.family == choice.model.family]
         with suppress(FundusError):
             for sister in sisters if family in _QUICK else []:
                 compute_map(item, eye, sister, family)

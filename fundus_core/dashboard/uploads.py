@@ -15,7 +15,7 @@ from fundus_core.dashboard.visitor import Item, Visitor, uploaded_bytes
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError
 from fundus_core.figures.scene import overview
-from fundus_core.pipeline.eye import open_case
+from fundus_core.pipeline.reading import open_case
 
 MOST_GIGABYTES = 2
 
@@ -35,14 +35,12 @@ def upload_box(visitor: Visitor) -> None:
 
 def forget_button(visitor: Visitor) -> None:
     def forget() -> None:
-        for item_id in visitor.uploads:
-            visitor.sides.pop(item_id, None)
-            visitor.orientations.pop(item_id, None)
-            visitor.parts.pop(item_id, None)
-            visitor.corrections.pop(item_id, None)
         if st.session_state.get("chosen") in visitor.uploads:
             choose(None)
-        visitor.uploads, visitor.last_opened = {}, None
+            for name in ("eye", "side"):
+                st.query_params.pop(name, None)
+        visitor.forget_uploads()
+        st.stop()
 
     st.button("Forget my uploads", icon=":material/delete:", type="tertiary", on_click=forget)
 

@@ -4,21 +4,26 @@ import gc
 import secrets
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-import cachetools
 import streamlit as st
 
-from fundus_core.anatomy.outlines import Outlines
+from fundus_core.anatomy.outlines import Outlines, _filled
 from fundus_core.dashboard import components
 from fundus_core.dashboard.privacy import cookie_name
+from fundus_core.dashboard.sessions import close_sessions, this_session
 from fundus_core.datasets.entry import Entry
+from fundus_core.engine.engine import shared_engine
+from fundus_core.engine.jobs import Job
 from fundus_core.engine.results import LIFETIME_SECONDS
 from fundus_core.photos.photograph import Side
-from fundus_core.pipeline.eye import Case
+from fundus_core.pipeline.reading import Case
 
 _MOST_VISITORS = 1000
+_SWEEP_SECONDS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +53,30 @@ class Visitor:
     parts: dict[str, int] = field(default_factory=dict)
     corrections: dict[str, Outlines] = field(default_factory=dict)
     last_opened: tuple[Item, Case] | None = None
+    last_seen: float = 0
+    sessions: set[str] = field(default_factory=set)
+    job_keys: set[str] = field(default_factory=set)
+
+    def note_jobs(self, jobs: Iterable[Job[Any]]) -> None:
+        """Remember those that may hold an upload, to forget them with it."""
+        if self.uploads:
+            self.job_keys.update([job.key for job in jobs if not job.may_be_stored])
+
+    def forget_uploads(self) -> None:
+        """Free the uploads, and all that the pages and the engine have made of them."""
+        if not self.uploads:
+            return
+        for choices in (self.sides, self.orientations, self.parts, self.corrections):
+            for item_id in self.uploads:
+                choices.pop(item_id, None)
+        sessions, job_keys = self.sessions, self.job_keys
+        self.uploads, self.last_opened, self.sessions, self.job_keys = {}, None, set(), set()
+        close_sessions(sessions)
+        shared_engine().forget(job_keys)
+        _filled.cache_clear()  # the masks of the last few outlines
 
 
-_visitors: cachetools.TTLCache[str, Visitor] = cachetools.TTLCache(_MOST_VISITORS, LIFETIME_SECONDS)
+_visitors: dict[str, Visitor] = {}  # the longest idle comes first
 _lock = threading.Lock()
 
 
@@ -58,14 +84,21 @@ def greet() -> Visitor:
     """This browser's visitor. Their uploads expire an hour after their last action."""
     _start_sweeping()
     cookie = cookie_name("visitor")
+    secret = st.session_state.get("secret") or st.context.cookies.get(cookie)
     with _lock:
-        secret = st.session_state.get("secret") or st.context.cookies.get(cookie)
         if secret is None or secret not in _visitors:
             secret = secrets.token_urlsafe(24)
-        _visitors[secret] = visitor = _visitors.get(secret) or Visitor()
+        _visitors[secret] = visitor = _visitors.pop(secret, None) or Visitor()
+        visitor.last_seen = time.monotonic()
+        visitor.sessions.add(this_session())
     st.session_state["secret"] = secret
     components.mount("cookie", {"name": cookie, "value": secret})
     return visitor
+
+
+def this_visitor() -> Visitor:
+    """The visitor whom this page has greeted."""
+    return _visitors.get(st.session_state["secret"]) or Visitor()
 
 
 def uploaded_bytes() -> int:
@@ -75,13 +108,21 @@ def uploaded_bytes() -> int:
     return sum(len(item.upload or b"") for item in items)
 
 
+def expire_visitors(idle_seconds: float) -> None:
+    """Forget those who have been idle for that long, and the longest idle if there are too many."""
+    with _lock:
+        for secret, visitor in list(_visitors.items()):
+            is_idle = time.monotonic() - visitor.last_seen >= idle_seconds
+            if is_idle or len(_visitors) > _MOST_VISITORS:
+                _visitors.pop(secret).forget_uploads()
+
+
 @st.cache_resource(show_spinner=False)
 def _start_sweeping() -> None:
     def sweep() -> None:
         while True:
-            time.sleep(60)
-            with _lock:
-                _visitors.expire()
-            gc.collect()
+            time.sleep(_SWEEP_SECONDS)
+            expire_visitors(LIFETIME_SECONDS)
+            gc.collect()  # a closed session is a cycle of references
 
     threading.Thread(target=sweep, name="expiry", daemon=True).start()

@@ -1,5 +1,6 @@
 """Ask the worker for something, and draw the page again as it arrives."""
 
+import copy
 import secrets
 import time
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
+from fundus_core.dashboard.visitor import this_visitor
 from fundus_core.engine.engine import State, shared_engine
 from fundus_core.engine.jobs import Job, Result
 
@@ -29,9 +31,12 @@ def ask_all(
     jobs: Sequence[Job[Result]], doing: str, lane: str, *, wait: float = 0, early: Early = True
 ) -> list[State[Result]]:
     """A page's lanes take turns. With `early` it is redrawn as the jobs advance, or as each ends."""
+    this_visitor().note_jobs(jobs)
     states = shared_engine().ask_all(jobs, _asker(lane), wait)
     if error := next((state.error for state in states if state.error), None):
-        raise error.with_traceback(None)
+        raise copy.copy(
+            error
+        )  # the engine's own would keep this page's variables, in its traceback
     if _share_done(states) < 1:
         _follow(jobs, doing, lane, early, _share_done(states, early), time.monotonic())
     return states
