@@ -179,6 +179,7 @@ def test_a_projects_name_in_every_file_contradicts_nothing(tmp_path):
         ("File,Glaucoma,Control\n1,1,\n2,0,May\n3,1,\n4,0,", [G, N, G, N]),
         ("File,Label,Diagnosis\n1,1,POAG\n2,0,normal\n3,1,NTG\n4,0,healthy", [G, N, G, N]),
         ("ID,Scan,Dx\n4,1.jpg,G\n3,2.jpg,N\n2,3.jpg,G\n1,4.jpg,N", [G, N, G, N]),
+        ("File,Label\n1.0,1.0\n2,0\n3,1\n4,0\nTotal,2", [G, N, G, N]),
         ("Clinic list, May\nID,Glaucoma\n1,1\n2,0\n3,1\n4,0", [G, N, G, N]),
     ],
 )
@@ -200,6 +201,7 @@ def test_one_line_says_how_a_table_was_read(read):
         ("old.xls", "bytes", "Save it as .xlsx or CSV"),
         ("bad.xlsx", "bytes", "damaged"),
         ("blank.csv", " \n", "is empty"),
+        ("new.csv", "file,diagnosis", "no rows"),
         ("bare.csv", "1.jpg,glaucoma\n2.jpg,normal", "no header row"),
         ("costs.csv", "item,price\nlens,30", "names the photographs"),
         ("labels/list.csv", "file,label\n1.jpg,1", "No photograph lies in or below its folder"),
@@ -231,6 +233,10 @@ def test_a_column_stops_only_the_jobs_that_need_it(read, tmp_path, capsys):
     capsys.readouterr()
     assert find_entries([tmp_path], ["split="], needs=["split"])
     assert capsys.readouterr().err.endswith('Not read: "Set".\n')
+
+
+def test_a_patients_number_may_be_written_with_a_point(read):
+    assert values(read(column("Patient", "7", "7.0")), "patient")[:2] == ["7", "7"]
 
 
 def test_a_validation_set_is_held_out(read):

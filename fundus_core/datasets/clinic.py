@@ -71,6 +71,9 @@ def _read_sheet(sheet: Sheet, name: str, survey: Survey, is_inside: bool) -> lis
     if "pglaucoma" in map(words.plain, sheet.header.values()):
         survey.note(f"{name}: not used. It holds this program's results.")
         return []
+    if not sheet.rows:
+        survey.note(f"{name}: not used. It has no rows under its header.")
+        return []
     survey.headers.update(dict.fromkeys(sheet.header.values()))
     if not sheet.pictures.photographs and is_inside:
         survey.note(f"{name}: not used. No photograph lies in or below its folder.")

@@ -13,6 +13,7 @@ from fundus_core.errors import UnreadableFile
 
 _HEADER_WITHIN = 20
 _BLANKS = {"", "-", "na", "nan", "none", "null", "unknown"}
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 _IDENTIFIERS = {"id", "name", "case", "caseid", "studyid", "eyeid"}
 _TICKS = words.vocabulary({True: "1 yes y true x positive pos", False: "0 no n false negative neg"})
 
@@ -38,7 +39,11 @@ class Sheet:
             raise UnreadableFile("It has no header row. Add one, such as: file, diagnosis.")
         self.header = {place: " ".join(cell.split()) for place, cell in grid[start].items()}
         self._titles = [cell for n, row in grid.items() if n < start for cell in row.values()]
-        self.rows = {n: row for n, row in grid.items() if n > start and row != grid[start]}
+        self.rows = {
+            number: row
+            for number, row in grid.items()
+            if number > start and row != grid[start] and words.plain(row[min(row)]) not in _TOTALS
+        }
 
     def column(self, role: str) -> Column | None:
         """The role's column. Of several that fit, those with a readable value have to agree."""
@@ -87,7 +92,11 @@ class Sheet:
 
     def _text(self, place: int) -> Column:
         cells = {number: row[place] for number, row in self.rows.items() if place in row}
-        filled = {n: cell for n, cell in cells.items() if words.plain(cell) not in _BLANKS}
+        filled = {
+            n: words.whole_number(cell)
+            for n, cell in cells.items()
+            if words.plain(cell) not in _BLANKS
+        }
         return Column(self.header[place], filled)
 
     def _has_file_names(self, column: Column) -> bool:
