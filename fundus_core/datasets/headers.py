@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from fundus_core.datasets import words
@@ -26,14 +28,12 @@ MEANINGS: dict[str, Mapping[str, Any]] = {
     "split": words.SPLITS,
 }
 # Words that leave a header's role as it is. Any other word, as in "family history", may change it.
-_NEUTRAL = words.vocabulary(
-    {
-        True: "final clinical confirmed consensus expert reference true study status binary id no "
-        "number code anonymised anonymized or jpg jpeg png"
-    }
-)
+_NEUTRAL = {"final", "clinical", "confirmed", "consensus", "expert", "reference", "true", "study"}
+_NEUTRAL |= {"status", "binary", "code", "or"}
+# Those that do so only for files and patients: "Eye ID" is not a side.
+_NUMBERING = {"id", "no", "number", "anonymised", "anonymized", "jpg", "jpeg", "png"}
 _WORD = r"[^\W\d_](?:(?!\s+\w+\s*=)(?:[^\W\d_]|[ +-]))*"
-_CODE_FIRST = re.compile(rf"(?P<code>\b\d+)\s*(?:[=:\u2013-]|\bfor\b)\s*(?P<word>{_WORD})")
+_CODE_FIRST = re.compile(rf"(?P<code>\b\d\d?)\s*(?:[=:\u2013-]|\bfor\b)\s*(?P<word>{_WORD})")
 _WORD_FIRST = re.compile(rf"(?P<word>{_WORD})[=:]\s*(?P<code>\d+)")
 # A role's header, by role. An empty header means that no column has the role.
 Assigned = Mapping[str, str]
@@ -61,16 +61,21 @@ def is_same(header: str, other: str) -> bool:
     return words.comparable(header).split() == words.comparable(other).split()
 
 
+@lru_cache(maxsize=1000)
 def role_of(header: str) -> str | None:
     """The role that a header names, apart from its codes and choices, such as "(R/L)"."""
-    name, *remarks = re.split(r"[(\[]", _legend_pattern(header).sub(" ", header))
-    tokens = _tokens(name)
-    role = _ROLE_OF.get("".join(tokens)) or _ROLE_OF.get(
-        "".join(token for token in tokens if token not in _NEUTRAL)
-    )
-    known = {*_NEUTRAL, *MEANINGS.get(role or "", ())}
-    remark = " ".join(remarks)  # An = that is left explains codes in a way that was not understood.
-    return role if known.issuperset(_tokens(remark)) and "=" not in remark else None
+    for role in ROLES:
+        meanings = MEANINGS.get(role, {})
+        # "(5-year risk)" looks like a legend, but explains none of the role's values.
+        has_legend = any(words.meaning(word, meanings) for _, word in _legend(header))
+        rest = _legend_pattern(header).sub(" ", header) if has_legend else header
+        name, *remarks = map(_tokens, re.split(r"[(\[]", rest))
+        neutral = _NEUTRAL | _NUMBERING if role in ("file", "patient") else _NEUTRAL
+        spellings = "".join(name), "".join(token for token in name if token not in neutral)
+        is_plain = all(token in neutral or token in meanings for token in chain(*remarks))
+        if role in map(_ROLE_OF.get, spellings) and is_plain and "=" not in rest:
+            return role
+    return None
 
 
 def meanings_of(role: str, header: str, titles: list[str]) -> Mapping[str, Any]:

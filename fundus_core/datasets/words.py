@@ -46,7 +46,10 @@ DIAGNOSIS_NAMES: dict[str, Diagnosis] = vocabulary(
     }
 )
 DIAGNOSES: dict[str, Diagnosis] = DIAGNOSIS_NAMES | vocabulary(
-    {"glaucoma": "g 1 yes y true positive pos", "normal": "n 0 no false negative neg"}
+    {
+        "glaucoma": "g 1 yes y true positive pos present",
+        "normal": "n 0 no false negative neg absent",
+    }
 )
 SIDES: dict[str, Side] = vocabulary(
     {"OD": "od r re rt right righteye", "OS": "os l le lt left lefteye oi og"}
