@@ -6,9 +6,12 @@ from fundus_core.dashboard import study_choice, study_figures
 from fundus_core.dashboard.page import errors_as_messages, start_page
 from fundus_core.dashboard.visitor import Visitor, greet
 from fundus_core.study.files import Study
+from fundus_core.study.outdated import outdated_warning
 
 
 def analysis(visitor: Visitor, study: Study) -> None:
+    if warning := outdated_warning(study):
+        st.warning(warning, icon=":material/history:")
     with st.sidebar:
         view = study_choice.choose_view(study)
     view = study_choice.choose_scope(view)

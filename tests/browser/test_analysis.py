@@ -3,9 +3,12 @@
 import pytest
 from dashboard import FUNDUS_APP, serving
 from made_up import made_up_study
+from playwright.sync_api import expect
 from support import RETINA, write
 
 from fundus_core.figures import findings
+from fundus_core.networks.catalogue import select_model
+from fundus_core.study.outdated import outdated_warning
 from fundus_core.study.reading import read_cube
 
 
@@ -87,3 +90,18 @@ def test_one_click_trades_methods_for_eyes(visit, server, home, command):
     analysis.press("Normal")  # too few of these have all three
     analysis.says("2 methods on 12 eyes")
     analysis.says("12 eyes; 0 of 48 maps")
+
+
+def test_a_study_of_other_weights_says_that_it_is_not_current(visit, server, home):
+    study = made_up_study(home / "earlier", eyes=2)
+    same = {"resnet50-1": select_model("resnet50-1").digest, "gone.keras": "unknown"}
+    study.describe(study.about() | {"models": same})
+    assert outdated_warning(study) is None
+    study.describe(study.about() | {"models": same | {"vgg19-1-shuffled": "earlier"}})
+
+    analysis = visit(server, "Analysis")
+    analysis.says("This study has")
+    expect(analysis.page.get_by_text("not current")).to_have_count(0)
+    (path := analysis.page.get_by_role("textbox", name="Open a study")).fill(str(study.folder))
+    path.press("Enter")
+    analysis.says("an earlier version of 1 of its 3 models, so its verdicts are not current")

@@ -1,0 +1,21 @@
+"""Whether a study still describes the models in use."""
+
+from fundus_core.networks.catalogue import catalogue
+from fundus_core.study.files import Study
+
+
+def outdated_warning(study: Study) -> str | None:
+    """Give a warning if the study used other weights than the models that now have those names."""
+    studied, in_use = study.about().get("models", {}), catalogue(controls=True)
+    changed = [name for name in studied.keys() & in_use if studied[name] != in_use[name].digest]
+    if not changed:
+        return None
+    which = (
+        "the models"
+        if len(changed) == len(studied)
+        else f"{len(changed)} of its {len(studied)} models"
+    )
+    return (
+        f"This study describes an earlier version of {which}, so its verdicts are not current. "
+        "Run `fundus study` again to measure the models that are in use now."
+    )
