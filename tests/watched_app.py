@@ -11,13 +11,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from fundus_core.cli.main import main
 
 
 def everything():
     """Every live object, with those that the collector does not track, such as bytes and arrays."""
-    gc.collect()
     found, waiting = {}, gc.get_objects()
     while waiting:
         each = waiting.pop()
@@ -41,6 +41,8 @@ def held():
             counts["pictures"] += each.ndim in (2, 3) and min(each.shape[:2]) >= 100
         elif type(each) is str and len(each) > 1000:
             counts["encoded pictures"] += "data:image/jpeg;base64,/9j/" in each
+        elif type(each) is ForwardMsg:
+            counts["encoded pictures"] += b"data:image/jpeg;base64,/9j/" in each.SerializeToString()
     return counts | {"results": len(shared_engine()._results._memory)}
 
 
@@ -49,10 +51,9 @@ def answer():
     while True:
         time.sleep(0.1)
         if question.exists():
-            if question.read_text() == "let an hour pass":
-                from fundus_core.dashboard import visitor
+            from fundus_core.dashboard.visitor import sweep
 
-                visitor.expire_visitors(0)
+            sweep(0) if question.read_text() == "let an hour pass" else sweep()
             question.unlink()
             print(json.dumps(held()), flush=True)
 

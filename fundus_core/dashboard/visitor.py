@@ -44,7 +44,7 @@ class Item:
 
 @dataclass(eq=False)
 class Visitor:
-    """The dictionaries are by an item's id."""
+    """The dictionaries are by an item's id, alone or followed by a slash and more."""
 
     folder: Path | None = None
     uploads: dict[str, Item] = field(default_factory=dict)
@@ -59,21 +59,20 @@ class Visitor:
 
     def note_jobs(self, jobs: Iterable[Job[Any]]) -> None:
         """Remember those that may hold an upload, to forget them with it."""
-        if self.uploads:
+        if self.uploads or self.job_keys:
             self.job_keys.update([job.key for job in jobs if not job.may_be_stored])
 
     def forget_uploads(self) -> None:
         """Free the uploads, and all that the pages and the engine have made of them."""
         if not self.uploads:
             return
-        for choices in (self.sides, self.orientations, self.parts, self.corrections):
-            for item_id in self.uploads:
-                choices.pop(item_id, None)
-        sessions, job_keys = self.sessions, self.job_keys
-        self.uploads, self.last_opened, self.sessions, self.job_keys = {}, None, set(), set()
-        close_sessions(sessions)
+        forgotten, sessions, self.uploads, self.sessions = self.uploads, self.sessions, {}, set()
+        close_sessions(sessions)  # first, so that no page asks the engine again
+        job_keys, self.job_keys, self.last_opened = self.job_keys, set(), None
         shared_engine().forget(job_keys)
-        _filled.cache_clear()  # the masks of the last few outlines
+        for choices in (self.sides, self.orientations, self.parts, self.corrections):
+            for key in [key for key in choices if key.partition("/")[0] in forgotten]:
+                del choices[key]
 
 
 _visitors: dict[str, Visitor] = {}  # the longest idle comes first
@@ -108,21 +107,22 @@ def uploaded_bytes() -> int:
     return sum(len(item.upload or b"") for item in items)
 
 
-def expire_visitors(idle_seconds: float) -> None:
-    """Forget those who have been idle for that long, and the longest idle if there are too many."""
+def sweep(idle_seconds: float = LIFETIME_SECONDS) -> None:
+    """Forget visitors who have been idle for that long, and the longest idle if there are too many."""
     with _lock:
         for secret, visitor in list(_visitors.items()):
             is_idle = time.monotonic() - visitor.last_seen >= idle_seconds
             if is_idle or len(_visitors) > _MOST_VISITORS:
                 _visitors.pop(secret).forget_uploads()
+    _filled.cache_clear()  # the masks of the last few outlines
+    gc.collect()  # a closed session is a cycle of references
 
 
 @st.cache_resource(show_spinner=False)
 def _start_sweeping() -> None:
-    def sweep() -> None:
+    def keep_sweeping() -> None:
         while True:
             time.sleep(_SWEEP_SECONDS)
-            expire_visitors(LIFETIME_SECONDS)
-            gc.collect()  # a closed session is a cycle of references
+            sweep()
 
-    threading.Thread(target=sweep, name="expiry", daemon=True).start()
+    threading.Thread(target=keep_sweeping, name="expiry", daemon=True).start()

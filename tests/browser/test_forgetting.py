@@ -16,7 +16,7 @@ MARK = "bytes that only this upload has"
 
 @pytest.mark.parametrize("ending", ["forget", "expire", "close and expire"])
 def test_nothing_of_an_upload_is_kept(visit, tmp_path, ending):
-    def held(question="what is held?"):
+    def held(question="let a minute pass"):
         write(tmp_path / "draft", question).replace(tmp_path / "question")
         return json.loads(next(line for line in server.output if line.startswith("{")))
 
