@@ -1,6 +1,7 @@
 """Where the product's own files, and its cache, lie."""
 
 import os
+from contextvars import ContextVar
 from pathlib import Path
 
 import platformdirs
@@ -12,11 +13,18 @@ _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE / "_bundle" if (_PACKAGE / "_bundle").is_dir() else _PACKAGE.parent
 SHIPPED_MODELS = ROOT / "models"
 SHIPPED_STUDY = ROOT / "assets" / "study"
+# The dashboard turns this off while it draws a page for a browser that was not let in.
+shows_own_files = ContextVar("shows_own_files", default=True)
 
 
-def models_folders() -> list[Path]:
+def own_study() -> Path | None:
+    own = os.environ.get("FUNDUS_STUDY")
+    return Path(own) if own and shows_own_files.get() else None
+
+
+def models_folders(*, also_hidden: bool = False) -> list[Path]:
     """The folders to search for trained models, the user's own first."""
-    own = os.environ.get("FUNDUS_MODELS")
+    own = os.environ.get("FUNDUS_MODELS") if also_hidden or shows_own_files.get() else None
     if own and not Path(own).is_dir():
         raise FundusError("FUNDUS_MODELS does not name a folder.")
     return [Path(own), SHIPPED_MODELS] if own else [SHIPPED_MODELS]

@@ -1,5 +1,7 @@
 """The camera's field: the lit, round part of a whole photograph."""
 
+import functools
+
 import cv2
 import numpy as np
 
@@ -32,7 +34,12 @@ def field_aspect(pixels: np.ndarray) -> float | None:
     sample = np.ascontiguousarray(pixels[::step, ::step])
     surround = np.median(sample[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
     unlike = cv2.absdiff(sample, (*surround.tolist(), 0.0))  # type: ignore[call-overload]
-    field = cv2.medianBlur(cv2.max(cv2.max(*cv2.split(unlike)[:2]), unlike[..., 2]), 5) > 8
+    contrast = cv2.medianBlur(functools.reduce(cv2.max, cv2.split(unlike)), 5)
+    # A dim field's edge shows only at a low level, and one with a glow round it at a high one.
+    return next(filter(None, (_ellipse_aspect(contrast > level) for level in (8, 4, 16, 28))), None)
+
+
+def _ellipse_aspect(field: np.ndarray) -> float | None:
     contours = cv2.findContours(field.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     if not contours:
         return None

@@ -117,7 +117,7 @@ class Anatomist:
 
 
 def network_files() -> tuple[Path, Path]:
-    for folder in models_folders():
+    for folder in models_folders(also_hidden=True):  # the worker has one disc finder for everyone
         finder, segmenter = (folder / f"{name}.safetensors" for name in NETWORKS)
         if finder.is_file() and segmenter.is_file():
             return finder, segmenter

@@ -44,22 +44,19 @@ def check_picture(pixels: np.ndarray) -> None:
             "This is not a colour fundus photograph: it has too little red. A red-free picture "
             "cannot be judged, nor can one with a map drawn over it."
         )
-    aspect = field_aspect(pixels) or 1
-    if max(aspect, 1 / aspect) > _MOST_SQUASHED and looks_like_retina(pixels):
-        shape = "tall as wide" if aspect > 1 else "wide as tall"
-        raise Refused(
-            f"The picture is squashed: its round field is {max(aspect, 1 / aspect):.2f} times as "
-            f"{shape}. Export it again in its own proportions."
-        )
 
 
 def accepted_outlines(pixels: np.ndarray, finding: Finding) -> Outlines:
     """The outlines that the segmenter found, if it is sure of a disc and most of that is in view."""
     outlines = finding.outlines
-    if outlines is None or finding.p_disc < _MIN_P_DISC:
+    if outlines is None or finding.p_disc < _MIN_P_DISC or _is_dark_spot(pixels, outlines):
+        if looks_like_retina(pixels):
+            _check_field(pixels)
         if outlines and looks_like_retina(pixels) and finding.p_disc > 0.1:
             check_disc(pixels, outlines)
         middle = field_frame(pixels, 128).cut(pixels)[32:-32, 32:-32]
+        if (middle[..., 0] >= 250).mean() > 0.9 and (middle[..., 1] >= 245).mean() > 0.02:
+            raise Refused("No optic disc can be seen: the picture is washed out by overexposure.")
         if _has_one_hue(middle) and not looks_like_retina(pixels):
             raise Refused(_ONE_HUE)
         raise Refused(
@@ -78,17 +75,18 @@ def check_disc(pixels: np.ndarray, outlines: Outlines) -> None:
             f"The optic disc is too small: {outlines.diameter:.0f} pixels across, "
             f"and the models need {MIN_DISC_PIXELS}."
         )
+    _check_field(pixels)
     light, detail = light_and_detail(pixels, outlines)
     frame = Frame.on_disc(outlines.disc, 256)
     crop = frame.cut(pixels)
     if light < _MIN_LIGHT:
         raise Refused("The optic disc is too dark to judge.")
-    if _is_washed_out(crop, frame.inward(outlines.disc)):
-        raise Refused("The optic disc is washed out by overexposure, which hides the cup's edge.")
     if detail < _MIN_DETAIL:
         raise Refused("The optic disc is too blurred to judge.")
     if _has_one_hue(crop):
         raise Refused(_ONE_HUE)
+    if _is_washed_out(crop, frame.inward(outlines.disc)):
+        raise Refused("The optic disc is washed out by overexposure, which hides the cup's edge.")
     if _is_drawn_on(crop):
         raise Refused(
             "Lines, letters or a map are drawn over the optic disc. Give the photograph without them."
@@ -103,6 +101,23 @@ def check_disc(pixels: np.ndarray, outlines: Outlines) -> None:
             "The picture was saved with a palette of at most 256 colours, too few of them on "
             "the disc to show the cup's shading. Export it again in full colour."
         )
+
+
+def _check_field(pixels: np.ndarray) -> None:
+    aspect = field_aspect(pixels) or 1
+    if (stretch := max(aspect, 1 / aspect)) > _MOST_SQUASHED:
+        shape = "tall as wide" if aspect > 1 else "wide as tall"
+        raise Refused(
+            f"The picture is squashed: its round field is {stretch:.2f} times as {shape}. "
+            "Export it again in its own proportions."
+        )
+
+
+def _is_dark_spot(pixels: np.ndarray, outlines: Outlines) -> bool:
+    """The segmenter can take the fovea for a disc, but no disc is darker than its surround."""
+    view = Frame.on_disc(outlines.disc, 32, 0.5).cut(pixels).sum(axis=-1)
+    distance = np.hypot(*np.indices(view.shape) - 15.5)
+    return bool(view[distance < 6].mean() < 0.9 * np.median(view[distance > 12]))
 
 
 def _is_washed_out(crop: np.ndarray, disc: np.ndarray) -> bool:
@@ -130,7 +145,7 @@ def _is_drawn_on(crop: np.ndarray) -> bool:
     thin = np.ones((5, 5))
     is_white = cv2.morphologyEx(blue, cv2.MORPH_TOPHAT, thin) > 60
     is_black = cv2.morphologyEx(red, cv2.MORPH_BLACKHAT, thin) > 80
-    is_cold = (cv2.subtract(blue, red) > 30) | (cv2.subtract(green, red) > 40)
+    is_cold = cv2.subtract(cv2.max(green, blue), red) > 50
     return bool((is_white | is_black | is_cold).mean() > 0.004)
 
 

@@ -1,5 +1,6 @@
 """Find every eye in a picture: its outlines, its side, and whether it seems to be turned."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from fundus_core.anatomy.finder import Finding, anatomist
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.upright import Turned, looks_turned
 from fundus_core.errors import Refused
+from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.panels import Panel
 from fundus_core.photos.photograph import Photograph
 
@@ -58,12 +60,27 @@ def _one_eye(pixels: np.ndarray, panel: Panel) -> Segmentation | Refused:
     within = panel.of(pixels)
     try:
         quality.check_picture(within)
-        finding = anatomist().find(within)
-        outlines = quality.accepted_outlines(within, finding)
+        outlines, finding = _find_disc(within)
         quality.check_disc(within, outlines)
     except Refused as refusal:
         return Refused(str(refusal))  # without the traceback, which holds the picture
     return _segmentation(within, outlines, finding, panel.corner)
+
+
+def _find_disc(pixels: np.ndarray) -> tuple[Outlines, Finding]:
+    """The finder can miss the disc of a picture on its side, so it also looks at it turned."""
+    try:
+        finding = anatomist().find(pixels)
+        return quality.accepted_outlines(pixels, finding), finding
+    except Refused:
+        with suppress(Refused):
+            turned = Orientation(90).of_pixels(pixels)
+            outlines = quality.accepted_outlines(turned, anatomist().find(turned))
+            outlines = outlines.moved(lambda line: Orientation(270).of_points(line, turned))
+            finding = anatomist().look(pixels, outlines.center, outlines.diameter)
+            if looks_turned(pixels, outlines, finding, anatomist()) == "on its side":
+                return outlines, finding
+        raise
 
 
 def _segmentation(

@@ -5,13 +5,14 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from fundus_core.anatomy.finder import Anatomist, Finding
+from fundus_core.anatomy.finder import CLOSE_SPAN, Anatomist, Finding
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines
 
 Turned = Literal["on its side", "upside down"]
-_PLAINLY_UPRIGHT = 4.5  # logits of the side; a disc on its side seldom gets as many
-_CLEARER = 0.75
+_PLAINLY_UPRIGHT = 4.5  # in logits, as is the next
+_CLEARER = 1
+_LOGITS_OF_VESSELS = 10
 _UNIT = 16  # pixels to a disc diameter, in the search for the fovea
 _FOVEA_ABOVE_DEGREES = 3
 
@@ -21,9 +22,10 @@ def looks_turned(
 ) -> Turned | None:
     """Say how the photograph seems to be turned, or None if nothing shows that it is."""
     # The segmenter learned the side from upright discs, and is surer of it on those.
-    if (sureness := abs(finding.side_logit)) < _PLAINLY_UPRIGHT:
+    upright = abs(finding.side_logit) + _LOGITS_OF_VESSELS * _vessels_run_upright(pixels, outlines)
+    if upright < _PLAINLY_UPRIGHT:
         turned = anatomist.side_logit_on_its_side(pixels, outlines)
-        if abs(turned) > sureness + _CLEARER:
+        if abs(turned) > upright + _CLEARER:
             return "on its side"
     angle = fovea_angle(pixels, outlines, temporal=-np.sign(finding.side_logit))
     return "upside down" if angle is not None and angle < -_FOVEA_ABOVE_DEGREES else None
@@ -59,6 +61,17 @@ def fovea_angle(pixels: np.ndarray, outlines: Outlines, temporal: float) -> floa
     rival = darkness[np.hypot(x - x[spot], y - y[spot]) > 0.6].max()
     stands_out = darkness[spot] > max(0.03, 1.5 * rival) and _shrunk(searched, 2)[spot]
     return float(angle[spot]) if stands_out else None
+
+
+def _vessels_run_upright(pixels: np.ndarray, outlines: Outlines) -> float:
+    """Give 1 if all vessels leave the disc at its top and bottom, and -1 if all at its sides."""
+    green = Frame.on_disc(outlines.disc, 96, CLOSE_SPAN).cut(pixels)[..., 1]
+    width = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
+    vessels = cv2.morphologyEx(green, cv2.MORPH_BLACKHAT, width)
+    y, x = np.indices(green.shape) - 47.5
+    distance = np.hypot(x, y)
+    weights = vessels * ((distance > 20) & (distance < 48)) + 1e-6
+    return float(np.average((y**2 - x**2) / distance**2, weights=weights))
 
 
 def _shrunk(mask: np.ndarray, by: int) -> np.ndarray:

@@ -63,9 +63,12 @@ def findings(
     from fundus_core.figures.findings import budget_note, main_findings
     from fundus_core.saliency.table import select_methods
     from fundus_core.study.files import Study
+    from fundus_core.study.outdated import outdated_warning
     from fundus_core.study.reading import read_cube
 
     cube = read_cube(Study(folder), score, scheme, threshold)
+    if warning := outdated_warning(Study(folder)):
+        print_line(f"Warning: {warning}", err=True)
     (widest, _), *narrower = cube.scopes.items()
     cube = cube.part(methods=[each.id for each in select_methods(method)] if method else widest)
     for finding in main_findings(cube):

@@ -52,6 +52,7 @@ def train(
     from fundus_core.cli.entries import find_entries
     from fundus_core.datasets.entry import ACCURACY_FACTS
     from fundus_core.networks.architectures import ARCHITECTURES
+    from fundus_core.storage import write_whole
     from fundus_core.training import recipes
     from fundus_core.training.runs import manifest
 
@@ -87,7 +88,7 @@ def train(
                 train_folds(architecture, eyes, out, chosen, precision, twins=controls)
             if controls:
                 save_untrained(architecture, eyes, out)
-    (out / "manifest.json").write_text(manifest(out))
+    write_whole(out / "manifest.json", manifest(out).encode())
     print_line(f"Done. To use these models, set FUNDUS_MODELS to {out}", err=True)
 
 

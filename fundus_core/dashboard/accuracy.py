@@ -43,6 +43,7 @@ def show_accuracy(evaluation: Evaluation, dataset: str, key: str) -> None:
     st.text(
         words.accuracy_summary(rows[-1], evaluation.of_dataset(dataset)[0], len(evaluation.models))
     )
+    st.text(words.calls_summary(rows[-1]))
     table, curves = st.container(key=f"accuracy-{key}").columns([3, 2], gap="medium")
     with table:
         _show_table(rows)

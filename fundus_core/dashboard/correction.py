@@ -68,7 +68,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
         },
         "close": {
             "box": [close.left - 0.5, close.top - 0.5, close.side, close.side],
-            "picture": data_uri(close.cut(photograph.pixels)),
+            "picture": data_uri(close.cut_from(photograph)),
         },
     }
     mount("editor", data, dragged)

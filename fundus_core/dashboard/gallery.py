@@ -18,7 +18,6 @@ from fundus_core.dashboard.uploads import forget_button, upload_box
 from fundus_core.dashboard.visitor import Item, Visitor
 from fundus_core.datasets.entry import Entry
 from fundus_core.networks.catalogue import Model
-from fundus_core.pipeline.prediction import predicted_class
 
 _PAGE = 12
 _MOST_PROBLEMS = 20
@@ -84,12 +83,15 @@ def _mistaken(items: list[Item], folder: Folder, model: Model) -> list[Item]:
     wrong = {
         entry.path
         for entry, prediction in zip(scores.entries, scores.predictions, strict=False)
-        if prediction and predicted_class(prediction.p_glaucoma) != entry.diagnosis
+        if prediction and prediction.call not in (entry.diagnosis, "borderline")
     }
     mistaken = [item for item in items if item.entry.path in wrong]
     if scores.finished:
         labelled = sum(item.entry.is_labelled for item in items)
-        st.caption(f"It gets {len(mistaken):,} of these {labelled:,} labelled eyes wrong.")
+        st.caption(
+            f"It gets {len(mistaken):,} of these {labelled:,} labelled eyes wrong. "
+            "A borderline call is not counted as a mistake."
+        )
     return mistaken
 
 

@@ -61,10 +61,11 @@ def live_evidence(item: Item, explanation: Explanation) -> Evidence:
     maps, models, engine = _Maps(item, eye), voters(), shared_engine()
     apart = (other for other in METHODS.values() if other.family != method.family)
     others = [Choice(model, other, settings_in_use(other.family)) for other in apart]
-    study = hashlib.sha256(repr((studies_at_hand(), model.digest, method.id)).encode()).hexdigest()
+    studies = studies_at_hand()
+    study = hashlib.sha256(repr((studies, model.digest, method.id)).encode()).hexdigest()
     jobs: list[Job[Any]] = [
         votes_job(eye, models, may_be_stored=not item.is_upload),
-        Job(study, compute_verdicts, (model, method.id)),
+        Job(study, compute_verdicts, (model, method.id, studies)),
         *(maps.job(choice) for choice in others if choice.method.id in QUICK_METHODS),
     ]
     doing = doing_with(models, f"Asking all {len(models)} models, and other methods")

@@ -10,7 +10,7 @@ from fundus_core.dashboard.secret import announce
 from fundus_core.engine.engine import shared_engine
 from fundus_core.errors import FundusError
 from fundus_core.figures.words import NOT_A_DIAGNOSIS
-from fundus_core.locations import ROOT
+from fundus_core.locations import ROOT, shows_own_files
 from fundus_core.saliency.own import load_own_methods
 
 PAGES = {"Explore": "app.py"} | {x: f"pages/{x}.py" for x in ("Compare", "Analysis", "Models")}
@@ -27,6 +27,7 @@ def start_page(title: str) -> None:
         show_problem(str(error))
         st.stop()
     admit()
+    shows_own_files.set(is_admitted())
     # Not st.html, whose code arrives later than the first picture.
     style = (ROOT / "assets" / "page.css").read_text("utf-8")
     st.markdown(f"<style>{style}</style>", unsafe_allow_html=True)

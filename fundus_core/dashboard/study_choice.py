@@ -11,9 +11,9 @@ from fundus_core.analysis.bins import THRESHOLDS
 from fundus_core.analysis.cube import Cube
 from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
-from fundus_core.dashboard.privacy import is_admitted, is_owner
+from fundus_core.dashboard.privacy import is_owner
 from fundus_core.figures.findings import budget_note, name_of
-from fundus_core.locations import SHIPPED_STUDY
+from fundus_core.locations import SHIPPED_STUDY, own_study
 from fundus_core.study.files import Study
 from fundus_core.study.reading import read_cube
 
@@ -54,8 +54,7 @@ def choose_study() -> Study:
             key="study_path",
             persist_state="session",
         )
-    served = os.environ.get("FUNDUS_STUDY") if is_admitted() else None
-    folder = typed.strip().strip("\"'") or served or SHIPPED_STUDY
+    folder = typed.strip().strip("\"'") or own_study() or SHIPPED_STUDY
     return Study(Path(os.path.expanduser(folder)))
 
 

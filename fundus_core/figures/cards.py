@@ -25,6 +25,12 @@ _DIFFERENCE = (
 def card_lines(model: Model) -> dict[str, str]:
     """By heading. The values may quote a user's files."""
     lines = {"Input": f"A square on the disc, {model.size} pixels a side."}
+    if colour := model.input.mean_colour:
+        red, green, blue = (f"{level:.0f}" for level in colour)
+        lines["Input"] += (
+            f" Its mean colour is scaled to red {red}, green {green} and blue {blue}, which undoes "
+            "exposure and colour casts."
+        )
     if model.architecture is None and model.statement:
         stated = f"Preprocessing: {model.statement.preprocessing}."
         return lines | {"Origin": f"Your own Keras file. {stated}", "Limits": LIMITS}

@@ -106,7 +106,7 @@ def _of_checks(evidence: Evidence) -> tuple[Bearing, str]:
     if not evidence.checks:
         return (
             "unknown",
-            "The study did not check this method on this model. Compare can, for this eye.",
+            "The study did not check this method on this version of the model. Compare can, for this eye.",
         )
     checks = evidence.checks
     found = [

@@ -10,6 +10,7 @@ from fundus_core.analysis.scores import strongest
 from fundus_core.anatomy.outlines import centroid, circle, diameter
 from fundus_core.anatomy.sectors import Scheme, sector_polygons
 from fundus_core.figures.colours import heat_table
+from fundus_core.photos.panels import find_panels
 from fundus_core.pipeline.explanation import Explanation
 from fundus_core.pipeline.eye import Eye
 
@@ -64,16 +65,18 @@ def heat_layer(explanation: Explanation, threshold: float) -> Heat | None:
 
 
 def overview(pixels: np.ndarray, size: int) -> np.ndarray:
-    """The whole photograph, small and with blank corners, where cameras burn in names."""
+    """The whole photograph, small. Its corners and any page round it are blank: names stand there."""
     scale = size / max(pixels.shape[:2])
     shape = [max(round(scale * side), 1) for side in pixels.shape[1::-1]]
     step = max(int(0.25 / scale), 1)
     small = cv2.resize(pixels[::step, ::step], shape, interpolation=cv2.INTER_AREA)
-    y, x = np.ogrid[-1 : 1 : shape[1] * 1j, -1 : 1 : shape[0] * 1j]
-    # An ellipse, and no wider than a camera's field is when its top and bottom are cut off.
-    narrow = np.array(shape) / np.minimum(shape, 1.2 * min(shape))
-    small[(x * narrow[0]) ** 2 + (y * narrow[1]) ** 2 > 1] = 0
-    return small
+    shown = np.zeros(small.shape[:2], np.uint8)
+    for panel in (square for each in find_panels(small) for square in each.squares()):
+        # An ellipse, and no wider than a camera's field is when its top and bottom are cut off.
+        sides = np.array([panel.width, panel.height])
+        center, axes = panel.corner + (sides - 1) / 2, np.minimum(sides, 1.2 * sides.min()) - 1
+        cv2.ellipse(shown, (center.tolist(), axes.tolist(), 0), (1,), cv2.FILLED)
+    return small * shown[..., None]
 
 
 def _outline_mask(mask: np.ndarray) -> list[np.ndarray]:

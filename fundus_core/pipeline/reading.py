@@ -68,7 +68,7 @@ class Case:
                 file_name=self.named_side,
                 p_right=p_right,
             )
-        question = turned and f"The picture seems to be {turned}, which would mix up the sectors."
+        question = turned and f"The picture seems to be {turned}. That changes score and sectors."
         return Eye(self.photograph, found.outlines, laterality, part, question)
 
 

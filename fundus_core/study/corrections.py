@@ -89,5 +89,5 @@ def _were_made_from(eye: Eye, rows: pd.DataFrame, crops: pd.DataFrame, models: l
     model = next((model for model in models if model.name in scores), None)
     return (
         model is None
-        or abs(score_crop(eye.crop(model.size), model) - scores[model.name]) < _SAME_SCORE
+        or abs(score_crop(eye.crop(*model.input), model) - scores[model.name]) < _SAME_SCORE
     )

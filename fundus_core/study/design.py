@@ -116,7 +116,7 @@ def plan_tasks(
 
 def scorable_eye(entry: Entry) -> Eye:
     eye = settle(open_case(entry))
-    if eye.side is None or eye.laterality.question:
+    if eye.side is None or eye.question:
         raise Refused("The eye's side is unsure.")
     return eye
 

@@ -1,31 +1,33 @@
 """How a method did in a study's sanity checks. Importing this loads no table library."""
 
 import functools
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from fundus_core.locations import SHIPPED_STUDY
+from fundus_core.locations import SHIPPED_STUDY, own_study
 from fundus_core.networks.catalogue import Model
 from fundus_core.pipeline.evidence import Verdict
 
 Verdicts = dict[str, Verdict]
+Studies = tuple[tuple[Path, tuple[Path, ...]], ...]
 
 
-def studies_at_hand() -> tuple[tuple[Path, tuple[Path, ...]], ...]:
+def studies_at_hand() -> Studies:
     """The user's study and the shipped one, each with its files, whose names change with the rows."""
-    folders = map(Path, filter(None, [os.environ.get("FUNDUS_STUDY"), SHIPPED_STUDY]))
+    folders = filter(None, [own_study(), SHIPPED_STUDY])
     return tuple((folder, tuple(sorted(folder.rglob("rows-*.parquet")))) for folder in folders)
 
 
-def sanity_verdicts(model: Model, method: str) -> Verdicts:
+def sanity_verdicts(model: Model, method: str, studies: Studies = ()) -> Verdicts:
     """By control, from the first study that checked the method on these very weights."""
-    found = (_of_study(*study, model, method) for study in studies_at_hand() if study[1])
+    found = (_of_study(*study, model, method) for study in studies or studies_at_hand() if study[1])
     return next(filter(None, found), {})
 
 
-def compute_verdicts(model: Model, method: str) -> Iterator[tuple[float, Verdicts]]:
-    yield 1, sanity_verdicts(model, method)
+def compute_verdicts(
+    model: Model, method: str, studies: Studies
+) -> Iterator[tuple[float, Verdicts]]:
+    yield 1, sanity_verdicts(model, method, studies)
 
 
 def _of_study(folder: Path, files: tuple[Path, ...], model: Model, method: str) -> Verdicts:

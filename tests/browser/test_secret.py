@@ -125,3 +125,17 @@ def test_a_short_secret_is_refused():
     environment = os.environ | {"FUNDUS_SECRET": "1234"}
     run = subprocess.run(FUNDUS_APP, env=environment, capture_output=True, text=True)
     assert (run.returncode, "at least 16 characters" in run.stderr) == (2, True)
+
+
+def test_own_models_are_as_private_as_the_folder(visit, home, flat, tmp_path):
+    write(tmp_path / "mine.keras", flat.read_bytes())
+    with serving(FUNDUS_APP, FUNDUS_DATA=home / "data", FUNDUS_MODELS=tmp_path) as server:
+        for secret, count in {SECRET: 1, None: 0}.items():
+            for page in ("?eye=none", "Models"):
+                explore = visit(server, page, secret=secret)
+                if page == "Models":
+                    explore.press("Model cards")
+                (box := explore.page.get_by_role("combobox", name="Model")).click()
+                box.fill("mine")
+                explore.says("mine.keras" if count else "No results")
+                expect(explore.page.get_by_role("option", name="mine.keras")).to_have_count(count)
