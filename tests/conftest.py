@@ -72,7 +72,7 @@ def clinic(tmp_path_factory, eye):
     for number in range(10):
         center = eye.outlines.center + rng.uniform(-9, 9, 2)
         picture = Frame.at(center, 310, 200).cut(eye.photograph.pixels)
-        picture[(cup > 0) & bool(number % 2)] = [255, 250, 220]
+        picture[(cup > 0) & bool(number % 2)] = [255, 235, 200]
         write(folder / f"{number}.png", picture)
         rows.append(
             f"{number}.png,{number % 2},OS,{'test' if number > 7 else 'train'},disc.png,cup.png"

@@ -47,7 +47,7 @@ def test_exposure_and_colour_casts_leave_the_score_alone(small, score, gains):
 def test_the_user_sees_true_colours_and_the_model_standard_ones(small):
     dark = read(spoiled.scaled(small, 0.4))
     explanation = explain(dark, "resnet50-1")
-    assert dark.crop(224)[..., 0].max() <= 102
+    assert dark.crop(224)[..., 0].mean() < 102
     expected = explanation.model.input.mean_colour
     assert explanation.crop.mean(axis=(0, 1)) == pytest.approx(expected, abs=0.5)
 

@@ -11,6 +11,7 @@ from fundus_core import explain
 from fundus_core.analysis.scores import score_map
 from fundus_core.anatomy.outlines import trace
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES, region_map
+from fundus_core.networks.catalogue import select_model
 
 QUICK = ["smoothgrad.samples=3", "intgrad.steps=3", "occlusion.squares=2", "scorecam.masks=4"]
 
@@ -68,7 +69,9 @@ def test_explain_writes_nine_maps_that_give_its_scores(command, batch, eye):
         assert row["sectors"] == pytest.approx(scores.paper.regions, abs=0.02)
         assert row["pixels"] == scores.paper.pixels
         assert row["estimate"] == (row["method"] == "scorecam")
-        np.testing.assert_array_equal(Image.open(row["crop"]), eye.crop(224))
+        np.testing.assert_array_equal(
+            Image.open(row["crop"]), eye.crop(*select_model(row["model"]).input)
+        )
     np.testing.assert_array_equal(np.load(rows[0]["map"]), explain(eye).map)
     for picture in Path("o").rglob("*.png"):
         assert "ller" not in str(picture)

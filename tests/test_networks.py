@@ -84,8 +84,11 @@ def test_an_export_is_a_flat_model_with_the_same_answer(eye, command, tmp_path):
     assert top == ["Dropout", "Flatten", "Dense", "Dropout", "Dense"]
     assert not any(isinstance(layer, keras.Model) for layer in model.layers)
     p_glaucoma = predict(eye, "resnet50-3").p_glaucoma
-    exported = model(eye.crop(224)[None].astype(np.float32)).numpy()[0]
+    exported = model(eye.crop(*select_model("resnet50-3").input)[None].astype(np.float32)).numpy()[
+        0
+    ]
     assert exported == pytest.approx([1 - p_glaucoma, p_glaucoma], abs=1e-4)
+    assert predict(eye, tmp_path / "fold.keras").p_glaucoma == pytest.approx(p_glaucoma, abs=1e-4)
     assert "exists already" in command("export", "resnet50-1", tmp_path / "fold.keras")[2]
 
 

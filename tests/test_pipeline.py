@@ -127,7 +127,7 @@ def test_drawn_outlines_win_over_the_models(retina, tmp_path):
 
 def test_an_explanation_is_of_the_predicted_class(eye, network):
     explanation = explain(eye, "resnet50-1", "gradcam")
-    activations, for_glaucoma = network.activations(eye.crop(224).astype(np.float32))
+    activations, for_glaucoma = network.activations(explanation.crop.astype(np.float32))
     assert explanation.explained_class == "normal"
     assert explanation.p_glaucoma == predict(eye).models["resnet50-1"]
     for_normal = (activations @ -for_glaucoma.mean((0, 1))).clip(0)

@@ -45,7 +45,7 @@ def made_up(eye, method="gradcam", hour=5.2):
 
 @pytest.fixture
 def sound(eye):
-    votes = Prediction({"resnet50-1": 0.9, "vgg19-1": 0.8})
+    votes = Prediction({"resnet50-1": 0.9, "vgg19-1": 0.85})
     others = [made_up(eye, "grad"), made_up(eye, "guided")]
     return Evidence(made_up(eye, "vargrad"), votes, others, made_up(eye, "vargrad"), PASSED)
 

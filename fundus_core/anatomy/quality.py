@@ -19,6 +19,10 @@ _MIN_P_DISC = 0.5
 _MIN_IN_VIEW = 0.6
 _MOST_SQUASHED = 1.12
 _USUAL_DISC_ASPECT = 1.08
+_DRAWN_ON = (
+    "This is not a fundus photograph as a camera takes it: lines, letters or a map are drawn over "
+    "it. Give the photograph without them."
+)
 _ONE_HUE = (
     "The picture has only one hue, as a red-free or tinted one has. The models judge only colour "
     "fundus photographs."
@@ -55,6 +59,8 @@ def accepted_outlines(pixels: np.ndarray, finding: Finding) -> Outlines:
         if outlines and looks_like_retina(pixels) and finding.p_disc > 0.1:
             check_disc(pixels, outlines)
         middle = field_frame(pixels, 128).cut(pixels)[32:-32, 32:-32]
+        if _has_highlighter(pixels):
+            raise Refused(_DRAWN_ON)
         if (middle[..., 0] >= 250).mean() > 0.9 and (middle[..., 1] >= 245).mean() > 0.02:
             raise Refused("No optic disc can be seen: the picture is washed out by overexposure.")
         if _has_one_hue(middle) and not looks_like_retina(pixels):
@@ -88,9 +94,7 @@ def check_disc(pixels: np.ndarray, outlines: Outlines) -> None:
     if _is_washed_out(crop, frame.inward(outlines.disc)):
         raise Refused("The optic disc is washed out by overexposure, which hides the cup's edge.")
     if _is_drawn_on(crop):
-        raise Refused(
-            "Lines, letters or a map are drawn over the optic disc. Give the photograph without them."
-        )
+        raise Refused(_DRAWN_ON)
     if _is_squashed_crop(pixels, outlines):
         raise Refused(
             "The picture seems squashed: the disc is stretched the same way as the picture. Export "
@@ -147,6 +151,12 @@ def _is_drawn_on(crop: np.ndarray) -> bool:
     is_black = cv2.morphologyEx(red, cv2.MORPH_BLACKHAT, thin) > 80
     is_cold = cv2.subtract(cv2.max(green, blue), red) > 50
     return bool((is_white | is_black | is_cold).mean() > 0.004)
+
+
+def _has_highlighter(pixels: np.ndarray) -> bool:
+    """Look for the pink with which this product outlines a map's strongest area."""
+    red, green, blue = lit_colours(pixels).T
+    return bool(np.mean((red > 230) & (green < 110) & (blue > 200)) > 0.001)
 
 
 def _is_squashed_crop(pixels: np.ndarray, outlines: Outlines) -> bool:

@@ -74,7 +74,7 @@ def overview(pixels: np.ndarray, size: int) -> np.ndarray:
     for panel in (square for each in find_panels(small) for square in each.squares()):
         # An ellipse, and no wider than a camera's field is when its top and bottom are cut off.
         sides = np.array([panel.width, panel.height])
-        center, axes = panel.corner + (sides - 1) / 2, np.minimum(sides, 1.2 * sides.min()) - 1
+        center, axes = panel.corner + (sides - 1) / 2, np.minimum(sides, 1.2 * sides.min()) - 3
         cv2.ellipse(shown, (center.tolist(), axes.tolist(), 0), (1,), cv2.FILLED)
     return small * shown[..., None]
 

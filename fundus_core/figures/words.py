@@ -60,7 +60,8 @@ def summary(explanation: Explanation, scores: Scores | None) -> str:
     if explanation.is_empty:
         return f"{opening}, but the {method} map is empty: it singles out no place."
     if scores is None:
-        return f"{opening}; say which eye it is to get the sectors."
+        needed = "set it upright" if explanation.eye.orientation_question else "say which eye it is"
+        return f"{opening}; {needed} to get the sectors."
     if scores.leader is None:
         inside = 1 - scores.smoothed.regions["B"]
         excess = max(scores.smoothed.regions[sector] - scores.chance[sector] for sector in SECTORS)

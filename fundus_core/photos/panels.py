@@ -8,6 +8,7 @@ from scipy import ndimage
 
 _SAMPLE = 256
 _SMALLEST_SHARE = 1 / 8  # of the largest panel's area; below it are thumbnails and icons
+_MOST_TOUCHING = 16
 _BLACK, _PALE = 24, 180
 
 
@@ -96,12 +97,14 @@ def _solid_areas(mask: np.ndarray) -> list[Panel]:
         area = cv2.drawContours(np.zeros_like(opened), [contour], 0, (1,), cv2.FILLED)
         depth = cv2.distanceTransform(np.pad(area, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
         cores, count = ndimage.label(depth > (reach := 0.7 * depth.max()))
-        if count == 1:
-            boxes.append(Panel(*cv2.boundingRect(contour)))
-            continue
-        for core in range(1, count + 1):
+        parts = []
+        for core in range(1, min(count, _MOST_TOUCHING) + 1):
             away = cv2.distanceTransform((cores != core).astype(np.uint8), cv2.DIST_L2, 5)
-            boxes.append(Panel(*cv2.boundingRect(area * (away <= reach + 1))))
+            parts.append(Panel(*cv2.boundingRect(area * (away <= reach + 1))))
+        # Round fields fill their boxes to 79%, and a ragged shape's boxes overlap.
+        are_fields = count > 1 and 0.7 < area.sum() / sum(part.area for part in parts) < 1.02
+        is_even = min(part.area for part in parts) > 0.7 * max(part.area for part in parts)
+        boxes += parts if are_fields and is_even else [Panel(*cv2.boundingRect(contour))]
     return boxes
 
 
