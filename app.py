@@ -3,17 +3,18 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fundus_core.dashboard import batch, controls, edits, library, live, panels
-from fundus_core.dashboard.controls import Choice
-from fundus_core.dashboard.correction import show_editor
-from fundus_core.dashboard.foresight import look_ahead
-from fundus_core.dashboard.gallery import photograph_picker
-from fundus_core.dashboard.page import errors_as_messages, start_page
-from fundus_core.dashboard.trust import show_reliability
-from fundus_core.dashboard.viewer import show_viewer
-from fundus_core.dashboard.visitor import Item, Visitor, greet
-from fundus_core.figures.words import votes_sentence
-from fundus_core.pipeline.evidence import Evidence
+from fundus_core.dashboard.explore import panels, table
+from fundus_core.dashboard.explore.editor import show_editor
+from fundus_core.dashboard.explore.prefetch import prefetch
+from fundus_core.dashboard.explore.trust import show_reliability
+from fundus_core.dashboard.shared import controls, edits, library, live
+from fundus_core.dashboard.shared.controls import Choice
+from fundus_core.dashboard.shared.gallery import photograph_picker
+from fundus_core.dashboard.shared.page import errors_as_messages, start_page
+from fundus_core.dashboard.shared.viewer import show_viewer
+from fundus_core.dashboard.shared.visitor import Item, Visitor, greet
+from fundus_core.tasks.evidence import Evidence
+from fundus_core.text.sentences import votes_sentence
 
 
 def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaGenerator) -> None:
@@ -71,7 +72,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
                 panels.show_votes(evidence.votes, choice.model)
         with trust:
             show_reliability(evidence, display)
-        look_ahead(visitor, folder, item, eye, choice)
+        prefetch(visitor, folder, item, eye, choice)
 
 
 start_page("Explore")
@@ -80,7 +81,7 @@ folder = library.open_folder(visitor)
 item = library.chosen_item(visitor, folder)
 choice = None
 with st.container(), errors_as_messages():
-    batch.show_table(visitor, folder, item)
+    table.show_table(visitor, folder, item)
 with errors_as_messages():
     with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
         choice = controls.choose_model_and_method()

@@ -14,13 +14,13 @@ import cv2
 import numpy as np
 
 from fundus_core.datasets.scan import scan
-from fundus_core.networks.catalogue import select_model
-from fundus_core.pipeline.batch import read_eyes
+from fundus_core.metrics.classification import auc
+from fundus_core.models.catalogue import select_model
+from fundus_core.tasks.batch import read_eyes
 from fundus_core.training.adapter import Neutral
 from fundus_core.training.augmentation import Camera
 from fundus_core.training.fold import fit_probe
 from fundus_core.training.labelled import Labelled
-from fundus_core.training.metrics import auc
 from fundus_core.training.recipes import ClassifierRecipe
 from fundus_core.training.splits import make_splits
 from fundus_core.training.trunk_outputs import TrunkOutputs

@@ -14,9 +14,9 @@ from scipy import stats
 from fundus_core import explain, read_eye
 from fundus_core.anatomy.sectors import SECTORS
 from fundus_core.datasets.scan import scan
-from fundus_core.networks.architectures import ARCHITECTURES
-from fundus_core.networks.catalogue import select_models
-from fundus_core.pipeline.evaluation import unseen
+from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.models.catalogue import select_models
+from fundus_core.tasks.evaluation import unseen
 
 EYES = 10
 

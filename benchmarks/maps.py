@@ -10,11 +10,11 @@ import numpy as np
 from scipy import ndimage, stats
 
 from fundus_core import explain, read_eye
-from fundus_core.analysis.scores import is_empty
 from fundus_core.datasets.scan import scan
-from fundus_core.networks.catalogue import DEFAULT_MODEL, select_model
-from fundus_core.pipeline.explanation import compute_maps
-from fundus_core.saliency.table import METHODS
+from fundus_core.metrics.sector_scores import is_empty
+from fundus_core.models.catalogue import DEFAULT_MODEL, select_model
+from fundus_core.saliency.registry import METHODS
+from fundus_core.tasks.explanation import compute_maps
 
 FEW = 5
 

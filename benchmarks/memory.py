@@ -9,9 +9,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from dashboard import FUNDUS_APP, Explore, chromium, serving
+from driving import FUNDUS_APP, Explore, chromium, serving
 
-from fundus_core.networks.catalogue import select_models
+from fundus_core.models.catalogue import select_models
 
 if __name__ == "__main__":
     with (

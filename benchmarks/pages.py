@@ -15,13 +15,13 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from dashboard import FUNDUS_APP, Explore, chromium, serving
+from driving import FUNDUS_APP, Explore, chromium, serving
 from made_up import made_up_study
 from playwright.sync_api import expect
 
 from fundus_core.datasets.scan import scan
-from fundus_core.networks.architectures import ARCHITECTURES
-from fundus_core.saliency.table import select_methods
+from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.saliency.registry import select_methods
 
 _WATCH = """([selector, text]) => {
     const hosts = document.getElementsByClassName("stBidiComponentIsolated");

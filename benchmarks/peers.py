@@ -144,7 +144,7 @@ TOOLS = {tool.__name__: tool for tool in (product, tf_keras_vis, xplique)}
 
 def measure(name, paths, xplique_python):
     from fundus_core import read_eye
-    from fundus_core.networks.architectures import ARCHITECTURES
+    from fundus_core.models.architectures import ARCHITECTURES
 
     architecture, times = ARCHITECTURES[name], {}
     with tempfile.TemporaryDirectory() as folder:
@@ -170,7 +170,7 @@ def measure(name, paths, xplique_python):
 
 def main(folder, xplique_python, *names):
     from fundus_core.datasets.scan import scan
-    from fundus_core.networks.architectures import ARCHITECTURES
+    from fundus_core.models.architectures import ARCHITECTURES
 
     entries = scan(folder).entries
     paths = [

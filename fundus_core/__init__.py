@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fundus_core.errors import FundusError, Refused, UnreadableFile
-    from fundus_core.networks.catalogue import own_model
-    from fundus_core.pipeline.causal import curves, shapley
-    from fundus_core.pipeline.explanation import Explanation, explain, explain_many
-    from fundus_core.pipeline.eye import Eye
-    from fundus_core.pipeline.prediction import Prediction, predict
-    from fundus_core.pipeline.reading import read_eye
+    from fundus_core.models.catalogue import own_model
     from fundus_core.saliency.options import Option
     from fundus_core.saliency.own import saliency_method
-    from fundus_core.saliency.seam import Step
+    from fundus_core.saliency.step import Step
+    from fundus_core.tasks.causal import curves, shapley
+    from fundus_core.tasks.explanation import Explanation, explain, explain_many
+    from fundus_core.tasks.eye import Eye
+    from fundus_core.tasks.prediction import Prediction, predict
+    from fundus_core.tasks.reading import read_eye
 
 __all__ = [
     "Explanation",
@@ -35,12 +35,12 @@ __all__ = [
 ]
 _HOMES = (
     "errors",
-    "networks.catalogue",
+    "models.catalogue",
     "saliency.own",
-    "pipeline.reading",
-    "pipeline.prediction",
-    "pipeline.explanation",
-    "pipeline.causal",
+    "tasks.reading",
+    "tasks.prediction",
+    "tasks.explanation",
+    "tasks.causal",
 )
 
 

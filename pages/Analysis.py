@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from fundus_core.dashboard import study_choice, study_figures
-from fundus_core.dashboard.page import errors_as_messages, start_page
-from fundus_core.dashboard.visitor import Visitor, greet
+from fundus_core.dashboard.analysis import study_choice, study_figures
+from fundus_core.dashboard.shared.page import errors_as_messages, start_page
+from fundus_core.dashboard.shared.visitor import Visitor, greet
 from fundus_core.study.files import Study
 from fundus_core.study.outdated import outdated_warning
 

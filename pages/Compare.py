@@ -2,26 +2,19 @@
 
 import streamlit as st
 
-from fundus_core.dashboard import (
-    causal,
-    comparisons,
-    controls,
-    edits,
-    library,
-    live,
-    panels,
-    sanity,
-)
-from fundus_core.dashboard.gallery import photograph_picker
-from fundus_core.dashboard.page import errors_as_messages, start_page
-from fundus_core.dashboard.sheet import Subject
-from fundus_core.dashboard.visitor import Item, Visitor, greet
+from fundus_core.dashboard.compare import causal_tests, comparisons, sanity_checks
+from fundus_core.dashboard.compare.grid import Subject
+from fundus_core.dashboard.explore import panels
+from fundus_core.dashboard.shared import controls, edits, library, live
+from fundus_core.dashboard.shared.gallery import photograph_picker
+from fundus_core.dashboard.shared.page import errors_as_messages, start_page
+from fundus_core.dashboard.shared.visitor import Item, Visitor, greet
 
 VIEWS = {
     "Every method": comparisons.show_methods,
     "Every model": comparisons.show_models,
-    "Sanity checks": sanity.show_checks,
-    "Causal tests": causal.show_causal_tests,
+    "Sanity checks": sanity_checks.show_checks,
+    "Causal tests": causal_tests.show_causal_tests,
 }
 
 

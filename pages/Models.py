@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from fundus_core.dashboard import accuracy, library
-from fundus_core.dashboard.gallery import folder_box
-from fundus_core.dashboard.page import errors_as_messages, start_page
-from fundus_core.dashboard.privacy import is_owner
-from fundus_core.dashboard.visitor import greet
-from fundus_core.pipeline.evaluation import saved_evaluations
+from fundus_core.dashboard.models import accuracy
+from fundus_core.dashboard.shared import library
+from fundus_core.dashboard.shared.gallery import folder_box
+from fundus_core.dashboard.shared.page import errors_as_messages, start_page
+from fundus_core.dashboard.shared.privacy import is_owner
+from fundus_core.dashboard.shared.visitor import greet
+from fundus_core.tasks.evaluation import saved_evaluations
 
 
 def measured(*, controls: bool) -> None:

@@ -32,8 +32,8 @@ def eye():
 
 @pytest.fixture(scope="session")
 def network():
-    from fundus_core.networks.catalogue import select_model
-    from fundus_core.networks.loading import load_network
+    from fundus_core.backends.loading import load_network
+    from fundus_core.models.catalogue import select_model
 
     return load_network(select_model("resnet50-1"))
 

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pyarrow as pa
 
-from fundus_core.analysis import bins
 from fundus_core.anatomy.sectors import SCHEMES
+from fundus_core.metrics import bins
 from fundus_core.photos.read import file_digest
 from fundus_core.study.files import FORMAT, Study
 from fundus_core.study.rows import COUNT, SCHEMA, WIDTH

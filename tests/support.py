@@ -14,7 +14,7 @@ from PIL import Image
 
 from fundus_core.anatomy.outlines import circle
 from fundus_core.locations import ROOT
-from fundus_core.saliency.table import METHODS, settings_of
+from fundus_core.saliency.registry import METHODS, settings_of
 
 RETINA = Path(str(resources.files("skimage") / "data/retina.jpg"))
 # Read off the photograph, a left eye.

@@ -4,8 +4,8 @@ import sys
 
 from fundus_core.locations import ROOT
 
-LAYERS = """photos anatomy datasets networks training saliency analysis pipeline engine study figures
-dashboard cli"""
+LAYERS = """photos anatomy datasets models backends saliency metrics tasks worker study text figures
+export training dashboard cli"""
 
 
 def imports_of(path):
@@ -20,8 +20,9 @@ def test_a_folder_imports_only_from_those_before_it():
     order = LAYERS.split()
     for rank, layer in enumerate(order):
         barred = [f"fundus_core.{later}" for later in order[rank + 1 :]]
+        barred += ["fundus_core.training"] * (layer not in ("training", "cli"))
         barred += ["tensorflow", "keras"] + ["streamlit"] * (layer not in ("dashboard", "cli"))
-        for path in (ROOT / "fundus_core" / layer).glob("*.py"):
+        for path in (ROOT / "fundus_core" / layer).rglob("*.py"):
             assert [name for name in imports_of(path) if name.startswith(tuple(barred))] == [], path
 
 

@@ -30,7 +30,7 @@ def everything():
 
 def held():
     """How many copies of the marked file there are, and how many pictures, maps and results."""
-    from fundus_core.engine.engine import shared_engine
+    from fundus_core.worker.engine import shared_engine
 
     mark = os.environ["MARK"].encode()
     counts = {"files": 0, "pictures": 0, "encoded pictures": 0}
@@ -51,7 +51,7 @@ def answer():
     while True:
         time.sleep(0.1)
         if question.exists():
-            from fundus_core.dashboard.visitor import sweep
+            from fundus_core.dashboard.shared.visitor import sweep
 
             sweep(0) if question.read_text() == "let an hour pass" else sweep()
             question.unlink()

@@ -39,12 +39,12 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Anatomist:
+class Segmenter:
     finder: Forward
     segmenter: Forward
 
     @classmethod
-    def load(cls, finder: Path, segmenter: Path) -> "Anatomist":
+    def load(cls, finder: Path, segmenter: Path) -> "Segmenter":
         from fundus_core.anatomy import unets
 
         return cls(unets.load(NETWORKS[0], finder), unets.load(NETWORKS[1], segmenter))
@@ -125,8 +125,8 @@ def network_files() -> tuple[Path, Path]:
 
 
 @functools.cache
-def anatomist() -> Anatomist:
-    return Anatomist.load(*network_files())
+def segmenter() -> Segmenter:
+    return Segmenter.load(*network_files())
 
 
 def lies_within(point: np.ndarray, pixels: np.ndarray) -> bool:

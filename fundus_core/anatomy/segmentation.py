@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fundus_core.anatomy import quality
-from fundus_core.anatomy.finder import Finding, anatomist
+from fundus_core.anatomy.finder import Finding, segmenter
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.upright import Turned, looks_turned
 from fundus_core.errors import Refused
@@ -33,7 +33,7 @@ def segment(photograph: Photograph, drawn: Outlines | None) -> list[Segmentation
     """
     pixels = photograph.pixels
     if drawn:
-        finding = anatomist().look(pixels, drawn.center, drawn.diameter)
+        finding = segmenter().look(pixels, drawn.center, drawn.diameter)
         return [_segmentation(pixels, drawn, finding, np.zeros(2))]
     results = [each for panel in photograph.panels for each in _in_panel(pixels, panel)]
     # A page's other pictures are passed over, but never a photograph that may be the other eye.
@@ -70,15 +70,15 @@ def _one_eye(pixels: np.ndarray, panel: Panel) -> Segmentation | Refused:
 def _find_disc(pixels: np.ndarray) -> tuple[Outlines, Finding]:
     """The finder can miss the disc of a picture on its side, so it also looks at it turned."""
     try:
-        finding = anatomist().find(pixels)
+        finding = segmenter().find(pixels)
         return quality.accepted_outlines(pixels, finding), finding
     except Refused:
         with suppress(Refused):
             turned = Orientation(90).of_pixels(pixels)
-            outlines = quality.accepted_outlines(turned, anatomist().find(turned))
+            outlines = quality.accepted_outlines(turned, segmenter().find(turned))
             outlines = outlines.moved(lambda line: Orientation(270).of_points(line, turned))
-            finding = anatomist().look(pixels, outlines.center, outlines.diameter)
-            if looks_turned(pixels, outlines, finding, anatomist()) == "on its side":
+            finding = segmenter().look(pixels, outlines.center, outlines.diameter)
+            if looks_turned(pixels, outlines, finding, segmenter()) == "on its side":
                 return outlines, finding
         raise
 
@@ -86,5 +86,5 @@ def _find_disc(pixels: np.ndarray) -> tuple[Outlines, Finding]:
 def _segmentation(
     pixels: np.ndarray, outlines: Outlines, finding: Finding, corner: np.ndarray
 ) -> Segmentation:
-    turned = looks_turned(pixels, outlines, finding, anatomist())
+    turned = looks_turned(pixels, outlines, finding, segmenter())
     return Segmentation(outlines.moved(lambda line: line + corner), finding.p_right, turned)

@@ -5,7 +5,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from fundus_core.anatomy.finder import CLOSE_SPAN, Anatomist, Finding
+from fundus_core.anatomy.finder import CLOSE_SPAN, Finding, Segmenter
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines
 
@@ -18,13 +18,13 @@ _FOVEA_ABOVE_DEGREES = 3
 
 
 def looks_turned(
-    pixels: np.ndarray, outlines: Outlines, finding: Finding, anatomist: Anatomist
+    pixels: np.ndarray, outlines: Outlines, finding: Finding, segmenter: Segmenter
 ) -> Turned | None:
     """Say how the photograph seems to be turned, or None if nothing shows that it is."""
     # The segmenter learned the side from upright discs, and is surer of it on those.
     upright = abs(finding.side_logit) + _LOGITS_OF_VESSELS * _vessels_run_upright(pixels, outlines)
     if upright < _PLAINLY_UPRIGHT:
-        turned = anatomist.side_logit_on_its_side(pixels, outlines)
+        turned = segmenter.side_logit_on_its_side(pixels, outlines)
         if abs(turned) > upright + _CLEARER:
             return "on its side"
     angle = fovea_angle(pixels, outlines, temporal=-np.sign(finding.side_logit))

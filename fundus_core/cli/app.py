@@ -46,7 +46,7 @@ def app(
         os.environ["FUNDUS_PUBLIC"] = "1"
     flags = [f"--server.port={port}"] if port else []
     if serve_as:
-        from fundus_core.networks.catalogue import catalogue
+        from fundus_core.models.catalogue import catalogue
 
         # Whatever is missing is fetched now, so that no visitor's click starts a download.
         for model in catalogue().values():
@@ -59,13 +59,13 @@ def app(
             f"--browser.serverAddress={serve_as}",
         ]
 
-    from fundus_core.engine.engine import shared_engine
+    from fundus_core.worker.engine import shared_engine
 
     shared_engine()  # the worker loads TensorFlow while Streamlit and the browser start
     from streamlit.web import cli
 
-    from fundus_core.dashboard.privacy import keep_server_private
-    from fundus_core.dashboard.secret import announce_at_start
+    from fundus_core.dashboard.shared.privacy import keep_server_private
+    from fundus_core.dashboard.shared.secret import announce_at_start
 
     keep_server_private()
     announce_at_start()

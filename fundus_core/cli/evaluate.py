@@ -28,10 +28,10 @@ def evaluate(
     as_json: options.AsJson = False,
 ) -> None:
     """Measure the models on labelled photographs, leaving out those that they learned from."""
-    from fundus_core.analysis.accuracy import SUFFIX, Evaluation, accuracy_table
     from fundus_core.cli.entries import find_entries
     from fundus_core.datasets.entry import ACCURACY_FACTS
-    from fundus_core.pipeline.evaluation import evaluate_anatomy, evaluate_classifiers
+    from fundus_core.metrics.evaluation import SUFFIX, Evaluation, accuracy_table
+    from fundus_core.tasks.evaluation import evaluate_anatomy, evaluate_classifiers
 
     if anatomy:
         entries = find_entries(paths, column, needs=("side", "drawing"))

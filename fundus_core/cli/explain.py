@@ -34,14 +34,14 @@ def explain(
     as_json: options.AsJson = False,
 ) -> None:
     """Write saliency maps and their sector scores: Grad-CAM of resnet50-1, unless told otherwise."""
-    from fundus_core.analysis.scores import check_threshold
     from fundus_core.anatomy.sectors import scheme_named
     from fundus_core.cli.explained import Saver
     from fundus_core.cli.photographs import each_eye, with_part
-    from fundus_core.figures.files import SCORE_COLUMNS
-    from fundus_core.networks.catalogue import DEFAULT_MODEL
-    from fundus_core.pipeline.explanation import explain_many
-    from fundus_core.saliency.table import DEFAULT_METHOD, select_methods, settings_of
+    from fundus_core.export.files import SCORE_COLUMNS
+    from fundus_core.metrics.sector_scores import check_threshold
+    from fundus_core.models.catalogue import DEFAULT_MODEL
+    from fundus_core.saliency.registry import DEFAULT_METHOD, select_methods, settings_of
+    from fundus_core.tasks.explanation import explain_many
 
     settings = options.pairs(changes)
     methods = method or [DEFAULT_METHOD]

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from fundus_core.analysis.scores import DEFAULT_THRESHOLD
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME
-from fundus_core.figures import files, reliability
+from fundus_core.export import files
 from fundus_core.figures.still import PRINT_SCALE, draw_figure
-from fundus_core.pipeline.evidence import gather_evidence
-from fundus_core.pipeline.explanation import Explanation
-from fundus_core.pipeline.facts import Row
-from fundus_core.saliency.table import settings_of
+from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD
+from fundus_core.saliency.registry import settings_of
 from fundus_core.storage import write_whole
 from fundus_core.study.verdicts import sanity_verdicts
+from fundus_core.tasks.evidence import gather_evidence
+from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.facts import Row
+from fundus_core.text import reliability
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Saver:
             large = draw_figure(explanation, *scoring, PRINT_SCALE)
             written["print"] = (f"{stem}-print.png", files.png_for_print(large))
         if self.pdf:
-            from fundus_core.figures.report import report_pdf
+            from fundus_core.export.pdf import report_pdf
 
             checks = sanity_verdicts(explanation.model, explanation.method.id)
             evidence = gather_evidence(explanation, at_hand, checks)

@@ -18,8 +18,8 @@ def models(
     as_json: options.AsJson = False,
 ) -> None:
     """List the trained models."""
-    from fundus_core.networks.catalogue import select_models
-    from fundus_core.networks.provenance import origin, trained_on
+    from fundus_core.models.catalogue import select_models
+    from fundus_core.models.provenance import origin, trained_on
 
     rows = [
         {
@@ -41,8 +41,8 @@ def export(
     file: Annotated[Path, typer.Argument(metavar="FILE.keras")],
 ) -> None:
     """Save a flat Keras model: RGB in 0..255 in, [normal, glaucoma] probabilities out."""
-    from fundus_core.networks.catalogue import select_model
-    from fundus_core.networks.keras_files import write_notes
+    from fundus_core.models.catalogue import select_model
+    from fundus_core.models.keras_files import write_notes
     from fundus_core.storage import writing_whole
 
     chosen = select_model(model)
@@ -56,7 +56,7 @@ def export(
         if chosen.statement:
             shutil.copyfile(chosen.path, partial)
         else:
-            from fundus_core.networks.folds import flat_model
+            from fundus_core.backends.shared_trunk.folds import flat_model
 
             flat_model(chosen).save(partial)
     if mean_colour := chosen.input.mean_colour:

@@ -8,7 +8,7 @@ import typer
 from fundus_core.errors import FundusError
 
 if TYPE_CHECKING:
-    from fundus_core.networks.catalogue import Model
+    from fundus_core.models.catalogue import Model
 
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Photographs, or folders of them.")
@@ -69,7 +69,7 @@ def pairs(changes: list[str] | None) -> dict[str, str]:
 
 def chosen_models(names: list[str], preprocessing: str | None) -> "list[Model]":
     """Mistakes in them are reported before any work is done."""
-    from fundus_core.networks.catalogue import own_model, select_models
+    from fundus_core.models.catalogue import own_model, select_models
 
     models = select_models(names)
     if preprocessing and all(model.architecture for model in models):

@@ -12,7 +12,7 @@ from typing import IO, Any
 import typer
 
 from fundus_core.errors import FundusError
-from fundus_core.figures.tables import as_cells, csv_header
+from fundus_core.export.csv_tables import as_cells, csv_header
 
 Row = dict[str, Any]
 

@@ -12,9 +12,9 @@ from fundus_core.cli.output import print_line
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError
 from fundus_core.photos.orientation import Orientation
-from fundus_core.pipeline.batch import read_eyes
-from fundus_core.pipeline.eye import Eye
-from fundus_core.pipeline.reading import check_drawings
+from fundus_core.tasks.batch import read_eyes
+from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.reading import check_drawings
 
 _TURN_IT = "Turn it clockwise with --turn 90, 180 or 270, or say that it is upright with --turn 0."
 

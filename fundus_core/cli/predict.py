@@ -11,7 +11,7 @@ from fundus_core.cli.output import Row, print_failure, print_json, print_line, r
 from fundus_core.errors import FundusError
 
 if TYPE_CHECKING:
-    from fundus_core.pipeline.eye import Eye
+    from fundus_core.tasks.eye import Eye
 
 
 def predict(
@@ -31,8 +31,8 @@ def predict(
 ) -> None:
     """Score photographs for glaucoma, with every model unless some are named."""
     from fundus_core.cli.photographs import each_eye, with_part
-    from fundus_core.pipeline.facts import flattened, prediction_facts, table_columns
-    from fundus_core.pipeline.prediction import predict_each
+    from fundus_core.tasks.facts import flattened, prediction_facts, table_columns
+    from fundus_core.tasks.prediction import predict_each
 
     if as_json and csv:
         raise FundusError("Choose --json or --csv, not both.")
@@ -67,7 +67,7 @@ def predict(
 
 
 def _described(file: str, eye: "Eye | FundusError") -> "tuple[Row, Eye | None]":
-    from fundus_core.pipeline.facts import eye_facts, rim_facts
+    from fundus_core.tasks.facts import eye_facts, rim_facts
 
     if isinstance(eye, FundusError):
         return {"file": file, "error": str(eye)}, None

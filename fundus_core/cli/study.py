@@ -33,7 +33,7 @@ def study(
 ) -> None:
     """Score eyes x models x methods, all of each by default. After a kill, the same command goes on."""
     from fundus_core.cli.entries import find_entries
-    from fundus_core.saliency.table import select_methods
+    from fundus_core.saliency.registry import select_methods
     from fundus_core.study.design import Design
     from fundus_core.study.files import Study
     from fundus_core.study.running import run_study
@@ -60,13 +60,13 @@ def findings(
     as_json: options.AsJson = False,
 ) -> None:
     """Say what a study found. With --json, give every cell of its figures."""
-    from fundus_core.figures.findings import budget_note, main_findings
-    from fundus_core.saliency.table import select_methods
+    from fundus_core.saliency.registry import select_methods
     from fundus_core.study.files import Study
     from fundus_core.study.outdated import outdated_warning
-    from fundus_core.study.reading import read_cube
+    from fundus_core.study.reading import read_scores
+    from fundus_core.text.findings import budget_note, main_findings
 
-    cube = read_cube(Study(folder), score, scheme, threshold)
+    cube = read_scores(Study(folder), score, scheme, threshold)
     if warning := outdated_warning(Study(folder)):
         print_line(f"Warning: {warning}", err=True)
     (widest, _), *narrower = cube.scopes.items()

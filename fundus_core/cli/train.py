@@ -51,7 +51,7 @@ def train(
     """Train models, never on a test split. After a kill, the same command goes on."""
     from fundus_core.cli.entries import find_entries
     from fundus_core.datasets.entry import ACCURACY_FACTS
-    from fundus_core.networks.architectures import ARCHITECTURES
+    from fundus_core.models.architectures import ARCHITECTURES
     from fundus_core.storage import write_whole
     from fundus_core.training import recipes
     from fundus_core.training.runs import manifest
@@ -95,8 +95,8 @@ def train(
 def _training_set(entries: "list[Entry]") -> "TrainingSet":
     from tqdm import tqdm
 
-    from fundus_core.networks.architectures import ARCHITECTURES
-    from fundus_core.pipeline.batch import read_eyes
+    from fundus_core.models.architectures import ARCHITECTURES
+    from fundus_core.tasks.batch import read_eyes
     from fundus_core.training.labelled import Labelled, TrainingSet
 
     found = TrainingSet({architecture.size: [] for architecture in ARCHITECTURES.values()})

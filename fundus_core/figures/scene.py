@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from skimage import measure
 
-from fundus_core.analysis.scores import strongest
 from fundus_core.anatomy.outlines import centroid, circle, diameter
 from fundus_core.anatomy.sectors import Scheme, sector_polygons
 from fundus_core.figures.colours import heat_table
+from fundus_core.metrics.sector_scores import strongest
 from fundus_core.photos.panels import find_panels
-from fundus_core.pipeline.explanation import Explanation
-from fundus_core.pipeline.eye import Eye
+from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.eye import Eye
 
 _PIXEL_CEILING = 99.5
 _SPECK = 3

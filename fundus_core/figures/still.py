@@ -10,9 +10,10 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from fundus_core.anatomy.sectors import SCHEMES
-from fundus_core.figures import colours, words
+from fundus_core.figures import colours
 from fundus_core.figures.scene import anatomy_layer, heat_layer
-from fundus_core.pipeline.explanation import Explanation
+from fundus_core.tasks.explanation import Explanation
+from fundus_core.text import sentences
 
 PRINT_SCALE = 3
 _PANE, _GAP, _HEAD, _FOOT = 448, 16, 88, 190
@@ -81,26 +82,30 @@ def draw_figure(
     write, right, below = page.write, _PANE + 2 * _GAP, _HEAD + _PANE + 8
     page.paste(_GAP, _HEAD, Image.fromarray(eye.crop(scale * _PANE)))
     page.paste(right, _HEAD, overlay)
-    score = f"Model score for glaucoma: {words.score_text(explanation.p_glaucoma)}"
-    write(_GAP, 12, words.map_title(explanation.method, explanation.model), 21)
+    score = f"Model score for glaucoma: {sentences.score_text(explanation.p_glaucoma)}"
+    write(_GAP, 12, sentences.map_title(explanation.method, explanation.model), 21)
     write(width - _GAP, 16, score, 16, anchor="ra")
-    for number, line in enumerate(textwrap.wrap(words.summary(explanation, scores), 122)):
+    for number, line in enumerate(textwrap.wrap(sentences.summary(explanation, scores), 122)):
         write(_GAP, 42 + 19 * number, line, 15)
-    write(_GAP, below, words.side_note(eye.laterality), colour=_FAINT)
-    write(_GAP, below + 18, words.OUTLINE_SOURCES[eye.outlines.source], colour=_FAINT)
+    write(_GAP, below, sentences.side_note(eye.laterality), colour=_FAINT)
+    write(_GAP, below + 18, sentences.OUTLINE_SOURCES[eye.outlines.source], colour=_FAINT)
     if top_label:
         page.paste(right, below, colour_bar(scale * _PANE, scale * 10))
         write(right, below + 14, "0", colour=_FAINT)
         write(right + _PANE, below + 14, top_label, colour=_FAINT, anchor="ra")
         write(
-            right + 0.4 * _PANE, below + 14, words.pink_note(threshold), colour=_FAINT, anchor="ma"
+            right + 0.4 * _PANE,
+            below + 14,
+            sentences.pink_note(threshold),
+            colour=_FAINT,
+            anchor="ma",
         )
-    for number, (title, *cells) in enumerate(words.score_table(scores, SCHEMES[scheme])):
+    for number, (title, *cells) in enumerate(sentences.score_table(scores, SCHEMES[scheme])):
         write(_GAP, below + 50 + 20 * number, title)
         for column, cell in enumerate(cells):
             write(360 + 94 * column, below + 50 + 20 * number, cell, anchor="ra")
-    write(_GAP, below + 138, words.settings_note(explanation), colour=_FAINT)
-    write(_GAP, below + 157, words.FOOTNOTE, colour=_FAINT)
+    write(_GAP, below + 138, sentences.settings_note(explanation), colour=_FAINT)
+    write(_GAP, below + 157, sentences.FOOTNOTE, colour=_FAINT)
     return page.image
 
 
@@ -112,9 +117,11 @@ def draw_sheet(titled: list[tuple[str, Explanation]], scheme: str, threshold: fl
         x, y = 8 + number % _COLUMNS * across, 8 + number // _COLUMNS * down
         page.write(x, y, title)
         page.paste(x, y + 20, draw_overlay(explanation, scheme, threshold, PRINT_SCALE * _TILE)[0])
-        note = words.tile_note(explanation, explanation.scores(scheme, threshold))
+        note = sentences.tile_note(explanation, explanation.scores(scheme, threshold))
         page.write(x, y + _TILE + 22, note, 11, _FAINT)
-    page.write(8, rows * down + 12, f"{words.pink_note(threshold)}. {words.FOOTNOTE}", 12, _FAINT)
+    page.write(
+        8, rows * down + 12, f"{sentences.pink_note(threshold)}. {sentences.FOOTNOTE}", 12, _FAINT
+    )
     return page.image
 
 

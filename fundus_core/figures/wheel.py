@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from fundus_core.analysis.scores import Scores
 from fundus_core.anatomy.sectors import REGION_NAMES, REGIONS, Scheme, directions
-from fundus_core.figures.charts import chart
 from fundus_core.figures.colours import NEUTRAL, SMOOTHED, translucent
+from fundus_core.figures.eye_charts import chart
+from fundus_core.metrics.sector_scores import Scores
 from fundus_core.photos.photograph import Side
 
 OUTER = 1.36

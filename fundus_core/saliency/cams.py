@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fundus_core.networks.architectures import Grid
-from fundus_core.saliency.seam import Explained, Step
+from fundus_core.backends.protocol import Classifier
+from fundus_core.models.architectures import Grid
+from fundus_core.saliency.step import Step
 
 
 def cell_positions(grid: Grid, cells: int, size: int) -> np.ndarray:
@@ -20,14 +21,14 @@ def as_blocks(cam: np.ndarray, grid: Grid, size: int) -> np.ndarray:
     return cam[np.ix_(nearest, nearest)].astype(np.float32)
 
 
-def grad_cam(network: Explained, image: np.ndarray) -> Iterator[Step]:
+def grad_cam(network: Classifier, image: np.ndarray) -> Iterator[Step]:
     """Selvaraju et al. 2017."""
     activations, slopes = network.activations(image)
     cam = np.maximum(activations @ slopes.mean(axis=(0, 1)), 0)
     yield Step(1, {"gradcam": as_blocks(cam, network.grid, len(image))}, network.grid.stride)
 
 
-def extra_cams(network: Explained, image: np.ndarray) -> Iterator[Step]:
+def extra_cams(network: Classifier, image: np.ndarray) -> Iterator[Step]:
     """Grad-CAM++ and Layer-CAM, by tf-keras-vis. They need the top only to first order."""
     from fundus_core.runtime import keras, tf
 

@@ -4,21 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fundus_core.saliency.seam import GRADIENT_BATCH, Explained, Step, batches
+from fundus_core.backends.protocol import Classifier
+from fundus_core.saliency.step import GRADIENT_BATCH, Step, batches
 
 
-def gradient(network: Explained, image: np.ndarray) -> Iterator[Step]:
+def gradient(network: Classifier, image: np.ndarray) -> Iterator[Step]:
     """Simonyan et al. 2014."""
     yield Step(1, {"grad": _strongest_channel(network.gradients(image[None])[0])})
 
 
-def guided_backpropagation(network: Explained, image: np.ndarray) -> Iterator[Step]:
+def guided_backpropagation(network: Classifier, image: np.ndarray) -> Iterator[Step]:
     """Springenberg et al. 2015."""
     yield Step(1, {"guided": _strongest_channel(network.gradients(image[None], guided=True)[0])})
 
 
 def noisy_gradients(
-    network: Explained, image: np.ndarray, *, samples: int, sigma: float, seed: int
+    network: Classifier, image: np.ndarray, *, samples: int, sigma: float, seed: int
 ) -> Iterator[Step]:
     """SmoothGrad (Smilkov et al. 2017), its square and VarGrad, from one set of gradients."""
     rng = np.random.default_rng(seed)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import roots_sh_legendre
 
-from fundus_core.saliency.seam import GRADIENT_BATCH, Explained, Step, batches, plain_image
+from fundus_core.backends.protocol import Classifier
+from fundus_core.saliency.step import GRADIENT_BATCH, Step, batches, plain_image
 
 
 def integrated_gradients(
-    network: Explained, image: np.ndarray, *, steps: int, baseline: str, seed: int
+    network: Classifier, image: np.ndarray, *, steps: int, baseline: str, seed: int
 ) -> Iterator[Step]:
     """The signed map, by Gauss-Legendre quadrature. Ideally it sums to the margin's change."""
     start = plain_image(image, baseline, seed)

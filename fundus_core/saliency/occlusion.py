@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fundus_core.saliency.seam import Explained, Step, batches, plain_image
+from fundus_core.backends.protocol import Classifier
+from fundus_core.saliency.step import Step, batches, plain_image
 
 
 def occlusion(
-    network: Explained, image: np.ndarray, *, squares: int, overlap: int, fill: str, seed: int
+    network: Classifier, image: np.ndarray, *, squares: int, overlap: int, fill: str, seed: int
 ) -> Iterator[Step]:
     """The square is 1/`squares` of the side, and moves by 1/`overlap` of its own."""
     size = len(image)

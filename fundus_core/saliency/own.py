@@ -14,10 +14,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fundus_core.backends.protocol import Classifier
 from fundus_core.errors import FundusError
 from fundus_core.saliency.options import Option
-from fundus_core.saliency.seam import Explained, Step
-from fundus_core.saliency.table import KINDS, METHODS, Family, Kind, Method
+from fundus_core.saliency.registry import KINDS, METHODS, Family, Kind, Method
+from fundus_core.saliency.step import Step
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _MODULE = "fundus_own_methods"
@@ -65,7 +66,7 @@ def _version_of(function: Callable[..., Any]) -> int:
 
 
 def _checked_steps(
-    function: Callable[..., Any], network: Explained, image: np.ndarray, **settings: Any
+    function: Callable[..., Any], network: Classifier, image: np.ndarray, **settings: Any
 ) -> Iterator[Step]:
     name, result = function.__name__, function(network, image, **settings)
     for step in result if isinstance(result, Iterator) else [Step(1, {name: result})]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr
 
+from fundus_core.backends.protocol import Classifier
 from fundus_core.saliency.cams import as_blocks, cell_positions
 from fundus_core.saliency.quadrature import MOST_FITTED, Quadrature
-from fundus_core.saliency.seam import PAPER_THRESHOLD, Explained, Step, batches, plain_image
+from fundus_core.saliency.step import PAPER_THRESHOLD, Step, batches, plain_image
 
 _FEWEST = 48
 _DOUBT = 0.022  # as a share of the map's peak
@@ -16,7 +17,7 @@ _NEAR = 0.02
 _FOCUS = 0.6  # of half the side
 
 
-def score_cam(network: Explained, image: np.ndarray, *, masks: int | str) -> Iterator[Step]:
+def score_cam(network: Classifier, image: np.ndarray, *, masks: int | str) -> Iterator[Step]:
     """Run that many of the channels' masks, "all", or by "auto" enough. The others are estimated."""
     activations, _ = network.activations(image)
     cells, size, grid = len(activations), len(image), network.grid

@@ -11,14 +11,14 @@ from tqdm import tqdm
 
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
-from fundus_core.networks.catalogue import Model
+from fundus_core.models.catalogue import Model
 from fundus_core.photos.names import side_in_name
 from fundus_core.photos.read import file_digest
-from fundus_core.pipeline.eye import Eye
-from fundus_core.pipeline.prediction import score_crop
 from fundus_core.study.design import scorable_eye
 from fundus_core.study.files import Study
 from fundus_core.study.rows import COUNT, eye_columns
+from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.prediction import score_crop
 
 _OF_EYE = ["photograph", "label", "eye", "eye_source", "outlines"]
 _OF_CROP = ["rim", "area"]

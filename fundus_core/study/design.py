@@ -12,11 +12,11 @@ from tqdm import tqdm
 from fundus_core.anatomy.finder import network_files
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
-from fundus_core.networks.catalogue import Model, catalogue, controls_of, file_hash
+from fundus_core.models.catalogue import Model, catalogue, controls_of, file_hash
 from fundus_core.photos.read import file_digest
-from fundus_core.pipeline.eye import Eye
-from fundus_core.pipeline.reading import open_case, settle
-from fundus_core.saliency.table import Method, settings_of
+from fundus_core.saliency.registry import Method, settings_of
+from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.reading import open_case, segmented_eye
 
 Photograph = tuple[str, Entry]
 
@@ -115,7 +115,7 @@ def plan_tasks(
 
 
 def scorable_eye(entry: Entry) -> Eye:
-    eye = settle(open_case(entry))
+    eye = segmented_eye(open_case(entry))
     if eye.side is None or eye.question:
         raise Refused("The eye's side is unsure.")
     return eye

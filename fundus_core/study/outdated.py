@@ -1,6 +1,6 @@
 """Whether a study still describes the models in use."""
 
-from fundus_core.networks.catalogue import catalogue
+from fundus_core.models.catalogue import catalogue
 from fundus_core.study.files import Study
 
 

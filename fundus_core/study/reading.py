@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fundus_core.analysis import bins
-from fundus_core.analysis.cube import Cube, ratio
-from fundus_core.analysis.scores import DEFAULT_THRESHOLD, MEASURES
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS, scheme_named
 from fundus_core.errors import FundusError
-from fundus_core.networks.architectures import ARCHITECTURES
-from fundus_core.saliency.table import METHODS
+from fundus_core.metrics import bins
+from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, MEASURES
+from fundus_core.metrics.study_scores import StudyScores, ratio
+from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.saliency.registry import METHODS
 from fundus_core.study.files import Study
 from fundus_core.study.rows import COUNT, WIDTH
 
@@ -20,12 +20,12 @@ _OF_EYE = ["photograph", "dataset", "image", "label", "rim"]
 _OF_MODEL = ["model", "architecture", "control"]
 
 
-def read_cube(
+def read_scores(
     study: Study,
     measure: str = "paper",
     scheme: str = DEFAULT_SCHEME,
     threshold: float = DEFAULT_THRESHOLD,
-) -> Cube:
+) -> StudyScores:
     study.about()
     if measure not in MEASURES or threshold not in bins.THRESHOLDS:
         raise FundusError(
@@ -63,7 +63,7 @@ def read_cube(
         for table, name in ((eyes, "photograph"), (models, "model"), (methods, "method"))
     )
     shape = (len(eyes), len(models), len(methods))
-    cube = Cube(
+    cube = StudyScores(
         eyes,
         models,
         methods["method"].tolist(),

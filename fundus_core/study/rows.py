@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fundus_core.analysis import bins
 from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.errors import FundusError
-from fundus_core.networks.catalogue import Model, select_models
-from fundus_core.pipeline.explanation import Explanation, explain_many
-from fundus_core.pipeline.eye import Eye
+from fundus_core.metrics import bins
+from fundus_core.models.catalogue import Model, select_models
 from fundus_core.saliency.own import load_own_methods
+from fundus_core.tasks.explanation import Explanation, explain_many
+from fundus_core.tasks.eye import Eye
 
 KEY = ["photograph", "model", "method"]
 COUNT = np.dtype("<u4")

@@ -8,15 +8,15 @@ from datetime import timedelta
 from tqdm import tqdm
 
 from fundus_core.datasets.entry import Entry
-from fundus_core.networks.catalogue import Model
-from fundus_core.pipeline.evaluation import unseen
-from fundus_core.pipeline.explanation import compute_maps
-from fundus_core.saliency.table import METHODS, Family, settings_of
+from fundus_core.models.catalogue import Model
+from fundus_core.saliency.registry import METHODS, Family, settings_of
 from fundus_core.study.cluster import on_cluster
 from fundus_core.study.corrections import find_corrections, statement_of
 from fundus_core.study.design import Design, Task, by_digest, dataset_of, plan_tasks, scorable_eye
 from fundus_core.study.files import Study
 from fundus_core.study.rows import Piece, compute_rows
+from fundus_core.tasks.evaluation import unseen
+from fundus_core.tasks.explanation import compute_maps
 
 _EYES_AT_ONCE = 4
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fundus_core.locations import SHIPPED_STUDY, own_study
-from fundus_core.networks.catalogue import Model
-from fundus_core.pipeline.evidence import Verdict
+from fundus_core.models.catalogue import Model
+from fundus_core.tasks.evidence import Verdict
 
 Verdicts = dict[str, Verdict]
 Studies = tuple[tuple[Path, tuple[Path, ...]], ...]
@@ -39,11 +39,11 @@ def _of_study(folder: Path, files: tuple[Path, ...], model: Model, method: str) 
 def _all_verdicts(
     folder: Path, files: tuple[Path, ...], method: str
 ) -> tuple[dict[str, str], dict[str, Verdicts]]:
-    from fundus_core.analysis.agreement import randomization
+    from fundus_core.metrics.agreement import randomization
     from fundus_core.study.files import Study
-    from fundus_core.study.reading import read_cube
+    from fundus_core.study.reading import read_scores
 
-    cube = read_cube(study := Study(folder)).part(methods=[method])
+    cube = read_scores(study := Study(folder)).part(methods=[method])
     verdicts: dict[str, Verdicts] = {}
     for control in ("untrained", "shuffled") if cube.methods else ():
         table = randomization(cube, control, "architecture", same_class=False).table

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fundus_core.networks.architectures import Architecture
-from fundus_core.networks.folds import HIDDEN_UNITS, TOP_RANK
+from fundus_core.backends.shared_trunk.folds import HIDDEN_UNITS, TOP_RANK
+from fundus_core.models.architectures import Architecture
 from fundus_core.runtime import keras, tf
 from fundus_core.training.optimization import floored_deviation
 

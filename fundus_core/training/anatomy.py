@@ -15,12 +15,12 @@ from tqdm import tqdm
 
 from fundus_core.anatomy import unets
 from fundus_core.anatomy.field import field_frame
-from fundus_core.anatomy.finder import NETWORKS, SIZE, Anatomist
+from fundus_core.anatomy.finder import NETWORKS, SIZE, Segmenter
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.datasets import refuge
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError
-from fundus_core.networks import hub
+from fundus_core.models import hub
 from fundus_core.photos.photograph import Side
 from fundus_core.photos.read import file_digest, read_photograph
 from fundus_core.runtime import keras, tf
@@ -54,7 +54,7 @@ def train_anatomy(entries: list[Entry], out: Path, recipe: AnatomyRecipe, precis
     for number, steps in enumerate(recipe.steps):
         files = [work / f"{name}-{number + 1}.safetensors" for name in NETWORKS]
         if not all(file.exists() for file in files):
-            labelled = _model_labelled(usable, Anatomist.load(*earlier)) if earlier else []
+            labelled = _model_labelled(usable, Segmenter.load(*earlier)) if earlier else []
             card = {
                 "run": run,
                 "recipe": asdict(recipe),
@@ -94,11 +94,11 @@ def _drawn_example(entry: Entry) -> Example | None:
     return Example.of(photograph.pixels, outlines, side, entry.dataset or "other")
 
 
-def _model_labelled(entries: list[Entry], anatomist: Anatomist) -> list[Example]:
+def _model_labelled(entries: list[Entry], segmenter: Segmenter) -> list[Example]:
     examples = []
     for entry in tqdm([entry for entry in entries if entry.drawing is None], "Labelling"):
         pixels = read_photograph(entry.path).pixels
-        finding = anatomist.find(pixels, tries=6)
+        finding = segmenter.find(pixels, tries=6)
         if finding.outlines and finding.p_disc > _SURE:
             side = entry.side or side_from_position(pixels, finding.outlines)
             examples.append(Example.of(pixels, finding.outlines, side, entry.dataset or "other"))

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.stats import ortho_group
 from tqdm import tqdm
 
-from fundus_core.networks import folds
-from fundus_core.networks.architectures import Architecture
-from fundus_core.networks.weights import starting_weights, with_changes
+from fundus_core.backends.shared_trunk import folds
+from fundus_core.models.architectures import Architecture
+from fundus_core.models.weights import starting_weights, with_changes
 from fundus_core.runtime import keras, tf
 from fundus_core.training.adapter import Neutral, side_branch_weights, with_side_branches
 from fundus_core.training.augmentation import resaved

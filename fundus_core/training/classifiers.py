@@ -4,9 +4,9 @@ import shutil
 from dataclasses import asdict
 from pathlib import Path
 
-from fundus_core.networks.architectures import ARCHITECTURES, Architecture
-from fundus_core.networks.catalogue import Base, base_file
-from fundus_core.networks.weights import as_whole_layers
+from fundus_core.models.architectures import ARCHITECTURES, Architecture
+from fundus_core.models.catalogue import Base, base_file
+from fundus_core.models.weights import as_whole_layers
 from fundus_core.storage import save_weights
 from fundus_core.training.base import fit_relay, train_base
 from fundus_core.training.distillation import distil

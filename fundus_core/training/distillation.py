@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from fundus_core.networks import folds
-from fundus_core.networks.architectures import Architecture, Grid
-from fundus_core.networks.catalogue import Base
-from fundus_core.networks.weights import LayerWeights, base_weights
+from fundus_core.backends.shared_trunk import folds
+from fundus_core.models.architectures import Architecture, Grid
+from fundus_core.models.catalogue import Base
+from fundus_core.models.weights import LayerWeights, base_weights
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import writing_whole
 from fundus_core.training.augmentation import resaved

@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from tqdm import tqdm
 
-from fundus_core.networks.weights import Stored
+from fundus_core.models.weights import Stored
 from fundus_core.runtime import keras, tf
 from fundus_core.training.adapter import Neutral, Top, side_branch_weights, with_side_branches
 from fundus_core.training.optimization import cosine_schedule, in_batches, layers_in

@@ -1,12 +1,10 @@
 """Which photographs the disc finder and the segmenter never learn from."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from fundus_core.datasets import hygd, refuge
 from fundus_core.datasets.entry import Entry
-from fundus_core.photos.read import file_digest
+from fundus_core.datasets.patients import patient_groups
 
 _SHARES = {refuge.NAME: 0.25, hygd.NAME: 0.27}
 UNSEEN_CAMERA = "ACRIMA"
@@ -25,16 +23,3 @@ def held_out(entries: list[Entry]) -> list[Entry]:
             chosen += [entry for entry, own in zip(members, groups, strict=True) if own == group]
         held += chosen
     return held
-
-
-def patient_groups(entries: list[Entry]) -> list[int]:
-    """A number for each entry, shared by a patient's photographs and by copies of one file."""
-    sharing = defaultdict(list)
-    for index, entry in enumerate(entries):
-        sharing["file", file_digest(entry.path)].append(index)
-        if entry.patient:
-            sharing["patient", f"{entry.dataset} {entry.patient}"].append(index)
-    groups = np.arange(len(entries))
-    for indices in sharing.values():
-        groups[np.isin(groups, groups[indices])] = groups[indices].min()
-    return [int(group) for group in groups]

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from fundus_core.backends.shared_trunk import folds
 from fundus_core.errors import FundusError
-from fundus_core.networks import folds
-from fundus_core.networks.architectures import Architecture
-from fundus_core.networks.catalogue import file_hash
-from fundus_core.networks.keras_files import Statement, write_notes
+from fundus_core.models.architectures import Architecture
+from fundus_core.models.catalogue import file_hash
+from fundus_core.models.keras_files import Statement, write_notes
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import writing_whole
 from fundus_core.training.labelled import Labelled, TrainingSet

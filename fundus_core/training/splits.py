@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
 from fundus_core.datasets.entry import Entry
+from fundus_core.datasets.patients import patient_groups
 from fundus_core.errors import FundusError
+from fundus_core.metrics.classification import classification_metrics
 from fundus_core.photos.read import file_digest
-from fundus_core.training.holdout import patient_groups
-from fundus_core.training.metrics import classification_metrics
 
 
 @dataclass(frozen=True, eq=False)

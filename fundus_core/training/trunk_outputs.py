@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from fundus_core.networks import folds
-from fundus_core.networks.catalogue import Base
+from fundus_core.backends.shared_trunk import folds
+from fundus_core.models.catalogue import Base
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import writing_whole
 from fundus_core.training.adapter import disc_window

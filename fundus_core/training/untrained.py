@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fundus_core.networks import folds
-from fundus_core.networks.architectures import Architecture
-from fundus_core.networks.weights import random_weights
+from fundus_core.backends.shared_trunk import folds
+from fundus_core.models.architectures import Architecture
+from fundus_core.models.weights import random_weights
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import save_weights
 from fundus_core.training.labelled import TrainingSet

@@ -1,1 +1,0 @@
-"""Pure functions of maps: sector scores and how far they stand above chance."""

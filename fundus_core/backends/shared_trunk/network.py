@@ -1,0 +1,156 @@
+"""A fold in graph mode. Its margin is the glaucoma logit minus the normal logit."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from fundus_core.backends.shared_trunk.passes import Values, backward, forward, needed_backward
+from fundus_core.backends.shared_trunk.patches import Patcher
+from fundus_core.backends.shared_trunk.plan import INPUT, Node, Tensors
+from fundus_core.models.architectures import Grid
+from fundus_core.runtime import tf
+
+
+class _Latest:
+    """The result for the last images given, so that sister folds and methods share a pass."""
+
+    def __init__(self) -> None:
+        self._held: tuple[object, np.ndarray, Any] = (None, np.empty(0), None)
+
+    def get(self, owner: object, images: np.ndarray, compute: Callable[[np.ndarray], Any]) -> Any:
+        held = self._held
+        if held[0] is not owner or not np.array_equal(held[1], images):
+            self._held = held = (None, np.empty(0), None)  # which frees its memory first
+            copy = images.astype(np.float32)
+            self._held = held = (owner, copy, compute(copy))
+        return held[2]
+
+
+# These are large, so all architectures share them.
+_kept, _patcher, _batch = _Latest(), _Latest(), _Latest()
+
+
+class Graphs:
+    """One base's traced functions. A fold's weights are their arguments, never their state.
+
+    `trunk` takes RGB in 0..255, `last_stage` ends at the CAM layer, and `top` gives two logits.
+    """
+
+    def __init__(
+        self,
+        trunk: list[Node],
+        last_stage: list[Node],
+        top: list[Node],
+        weights: Tensors,
+        grid: Grid,
+    ) -> None:
+        self.trunk, self.last_stage, self.top = trunk, last_stage, top
+        self.weights, self.grid = weights, grid
+        self.tail = _traced(self._tail)
+        self.gradients = _traced(functools.partial(self._gradients, False))
+        self.guided_gradients = _traced(functools.partial(self._gradients, True))
+        self._keeping = _traced(self._keep)
+        self._from_node = functools.cache(lambda n: _traced(functools.partial(self._features, n)))
+        self._single = _Latest()
+
+    def features(self, images: np.ndarray, near: np.ndarray | None = None) -> tf.Tensor:
+        def compute(images: np.ndarray) -> tf.Tensor:
+            done, given = 0, {INPUT: images}
+            if near is not None:
+                patcher = _patcher.get(
+                    self, near, functools.partial(Patcher, self.trunk, self.weights)
+                )
+                done, given = patcher.run(images)
+            return self._from_node(done)(given)
+
+        return (self._single if len(images) == 1 else _batch).get(self, images, compute)
+
+    def kept(self, images: np.ndarray) -> Values:
+        return _kept.get(self, images, lambda images: self._keeping({INPUT: images}))
+
+    def _features(self, done: int, given: Values) -> tf.Tensor:
+        return forward(self.trunk[done:], self.weights, given)[self.trunk[-1].name]
+
+    def _keep(self, given: Values) -> Values:
+        values = forward(self.trunk, self.weights, given, plain=True)
+        return {name: values[name] for name in (*needed_backward(self.trunk), self.trunk[-1].name)}
+
+    def _top(self, weights: Tensors, x: tf.Tensor, guided: bool) -> tuple[tf.Tensor, tf.Tensor]:
+        values = forward(self.top, weights, {INPUT: x})
+        logits = values[self.top[-1].name]
+        slopes = backward(self.top, weights, values, tf.ones_like(logits) * [-1, 1], guided=guided)
+        return logits[:, 1] - logits[:, 0], slopes
+
+    def _tail(self, given: Values, weights: Tensors) -> tuple[tf.Tensor, ...]:
+        activations = forward(self.last_stage, weights, given)[self.last_stage[-1].name]
+        return activations, *self._top(weights, activations, guided=False)
+
+    def _gradients(self, guided: bool, kept: Values, weights: Tensors) -> tf.Tensor:
+        values = forward(self.last_stage, weights, {INPUT: kept[self.trunk[-1].name]})
+        _, slopes = self._top(weights, values[self.last_stage[-1].name], guided)
+        slopes = backward(self.last_stage, weights, values, slopes, guided=guided)
+        return backward(self.trunk, self.weights, kept, slopes, guided=guided)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Images are (n, size, size, 3), RGB in 0..255. `undoing` takes back the fold's own changes."""
+
+    graphs: Graphs
+    weights: Tensors
+    undoing: Tensors = field(default_factory=dict)
+
+    def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
+        features = self.graphs.features(images, near)
+        return np.asarray(self.graphs.tail({INPUT: features}, self.weights)[1])
+
+    def margin(self, image: np.ndarray) -> float:
+        return float(self.margins(image[None])[0])
+
+    def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The CAM layer's (rows, columns, channels), and the margin's gradient there."""
+        features = self.graphs.features(image[None])
+        activations, _, slopes = self.graphs.tail({INPUT: features}, self.weights)
+        return activations.numpy()[0], slopes.numpy()[0]
+
+    def base_activations(self, image: np.ndarray) -> np.ndarray:
+        return Network(self.graphs, self.weights | self.undoing).activations(image)[0]
+
+    def margin_before_gradient(self, image: np.ndarray) -> float:
+        """The margin, from a forward pass that the image's gradient can then use."""
+        features = self.graphs.kept(image[None])[self.graphs.trunk[-1].name]
+        return float(self.graphs.tail({INPUT: features}, self.weights)[1][0])
+
+    def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
+        graph = self.graphs.guided_gradients if guided else self.graphs.gradients
+        return np.asarray(graph(self.graphs.kept(images), self.weights))
+
+    @functools.cached_property
+    def opposite(self) -> "Network":
+        """The same network with its two logits swapped, whose margin speaks for normal."""
+        kernel, bias = self.weights["output"]
+        return replace(self, weights=self.weights | {"output": [kernel[:, ::-1], bias[::-1]]})
+
+    @property
+    def grid(self) -> Grid:
+        return self.graphs.grid
+
+
+def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Traced at its first call, for any number of the images in its first argument."""
+    graphs: dict[tuple[int, ...], Callable[..., Any]] = {}
+
+    def call(given: Values, *weights: Tensors) -> Any:
+        # Folds can differ in the rank of their changes.
+        widths = tuple(node[0].shape[-1] for each in weights for node in each.values())
+        if widths not in graphs:
+            batches = {name: tf.TensorSpec((None, *x.shape[1:])) for name, x in given.items()}
+            fixed = tf.nest.map_structure(tf.TensorSpec.from_tensor, weights)
+            traceable = tf.function(function, autograph=False)
+            graphs[widths] = traceable.get_concrete_function(batches, *fixed)
+        return graphs[widths](tf.nest.map_structure(tf.convert_to_tensor, given), *weights)
+
+    return call

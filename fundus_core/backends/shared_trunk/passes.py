@@ -1,0 +1,146 @@
+"""Run a plan forwards, and backwards to its input.
+
+The backward pass is written out, so that sister folds can share a forward pass, and nothing is kept
+for the weights' gradients.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from fundus_core.backends.shared_trunk import winograd
+from fundus_core.backends.shared_trunk.plan import INPUT, NO_PADDING, Node, Tensors, same_padding
+from fundus_core.runtime import tf
+
+Values = dict[str, tf.Tensor]
+LOWEST = float(np.finfo(np.float32).min)
+
+
+def forward(plan: list[Node], weights: Tensors, given: Values, *, plain: bool = False) -> Values:
+    """Every node's output, by name.
+
+    A gradient needs the `plain` pass: other rounding would tip a few ReLUs and maxima the other way.
+    """
+    values, readers = dict(given), Counter(name for node in plan for name in node.inputs)
+    joined = {name for node in plan if node.kind == "join" for name in node.inputs}
+    for node in plan:
+        if plain and node.kind == "winograd":
+            node = replace(node, kind="convolve")
+        inputs = [values[name] for name in node.inputs]
+        if (
+            node.kind == "sum"
+            and node.relu
+            and (readers[node.inputs[0]] > 1 or node.name in joined)
+        ):
+            # TensorFlow would fuse a Relu into a sum that others read, fail, and fuse nothing.
+            values[node.name] = tf.maximum(apply(replace(node, relu=False), [], inputs), 0)
+        else:
+            values[node.name] = apply(node, weights.get(node.name, []), inputs)
+    return values
+
+
+def needed_backward(plan: list[Node]) -> list[str]:
+    """The values that `backward` reads."""
+    names = [node.name for node in plan if node.relu]
+    return list(dict.fromkeys(names + [node.inputs[0] for node in plan if node.kind == "max"]))
+
+
+def backward(
+    plan: list[Node], weights: Tensors, values: Values, slope: tf.Tensor, *, guided: bool = False
+) -> tf.Tensor:
+    """From a gradient at the last node to the one at the input."""
+    arriving = defaultdict(list, {plan[-1].name: [slope]})
+    for node in reversed(plan):
+        slope = tf.add_n(arriving.pop(node.name))
+        if node.relu:
+            slope = tf.nn.relu(slope) if guided else slope
+            slope = tf.raw_ops.ReluGrad(gradients=slope, features=values[node.name])
+        slopes = _reverse(node, weights.get(node.name, []), values, slope)
+        for name, part in zip(node.inputs, slopes, strict=True):
+            arriving[name].append(part)
+    return tf.add_n(arriving[INPUT])
+
+
+def apply(node: Node, weights: list[tf.Tensor], inputs: list[tf.Tensor]) -> tf.Tensor:
+    x, strides = inputs[0], [1, node.stride, node.stride, 1]
+    match node.kind:
+        case "scale":
+            return x * weights[0] + weights[1]
+        case "sum":
+            x = sum(inputs[1:], x)
+        case "join":
+            x = tf.concat(inputs, axis=-1)
+        case "dense":
+            x = tf.matmul(tf.reshape(x, (-1, weights[0].shape[0])), weights[0])
+        case "winograd":
+            x = winograd.convolve(x, weights[2], node.padding)
+        case "convolve":
+            x = tf.nn.conv2d(_padded(node, x), weights[0], strides, _mode(node))
+        case "depthwise":
+            x = tf.nn.depthwise_conv2d(_padded(node, x), weights[0], strides, _mode(node))
+        case "max":
+            x = tf.nn.max_pool2d(_padded(node, x), node.window, strides, _mode(node))
+        case "average":  # whose padding counts
+            x = tf.nn.avg_pool2d(
+                tf.pad(x, [(0, 0), *node.padding, (0, 0)]), node.window, 1, "VALID"
+            )
+    if len(weights) > 1:
+        x = tf.nn.bias_add(x, weights[1])
+    return tf.nn.relu(x) if node.relu else x
+
+
+def _reverse(
+    node: Node, weights: list[tf.Tensor], values: Values, slope: tf.Tensor
+) -> list[tf.Tensor]:
+    match node.kind:
+        case "scale":
+            return [slope * weights[0]]
+        case "sum" if slope.shape.rank == 2:  # a flattening
+            return [tf.reshape(slope, (-1, *node.shapes[0]))]
+        case "sum":
+            return [slope] * len(node.inputs)
+        case "join":
+            return list(tf.split(slope, [shape[-1] for shape in node.shapes], axis=-1))
+        case "dense":
+            return [tf.matmul(slope, weights[0], transpose_b=True)]
+        case "winograd":
+            full = tuple((2 - before, 2 - after) for before, after in node.padding)
+            return [winograd.convolve(slope, weights[2], full, backward=True)]
+        # These two have a stride of 1, and are padded alike on all sides.
+        case "average":
+            return [apply(node, [], [slope])]
+        case "depthwise":
+            return [tf.nn.depthwise_conv2d(slope, weights[0][::-1, ::-1], [1, 1, 1, 1], "SAME")]
+
+    (height, width, _), strides = node.shapes[0], [1, node.stride, node.stride, 1]
+    (top, bottom), (left, right) = NO_PADDING if _mode(node) == "SAME" else node.padding
+    if node.kind == "max":
+        # Only beside its own forward operation does this one get the fast kernel.
+        x, ksize = _padded(node, values[node.inputs[0]]), [1, *node.window, 1]
+        pooled = tf.nn.max_pool2d(x, ksize, strides, _mode(node))
+        slope = tf.raw_ops.MaxPoolGrad(
+            orig_input=x, orig_output=pooled, grad=slope, ksize=ksize, strides=strides, padding=_mode(node)
+        )  # fmt: skip
+    else:
+        channels = weights[0].shape[2]
+        shape = [tf.shape(slope)[0], top + height + bottom, left + width + right, channels]
+        slope = tf.nn.conv2d_transpose(slope, weights[0], shape, strides, _mode(node))
+    return [
+        slope[:, top : top + height, left : left + width] if top + bottom + left + right else slope
+    ]
+
+
+def _mode(node: Node) -> str:
+    return "SAME" if NO_PADDING != node.padding == same_padding(node) else "VALID"
+
+
+def _padded(node: Node, x: tf.Tensor) -> tf.Tensor:
+    if node.padding == NO_PADDING or _mode(node) == "SAME":
+        return x
+    return tf.pad(x, [(0, 0), *node.padding, (0, 0)], constant_values=fill_of(node))
+
+
+def fill_of(node: Node) -> float:
+    """A maximum ignores its padding. Keras's zeros there come after a ReLU, so they are ignored too."""
+    return LOWEST if node.kind == "max" else 0

@@ -1,0 +1,73 @@
+"""Who the visitor is, and the two leaks that Streamlit has no setting for."""
+
+import hashlib
+import hmac
+import os
+import sys
+from pathlib import Path
+
+import streamlit as st
+from starlette.formparsers import MultiPartParser
+from streamlit import net_util
+
+from fundus_core.dashboard.shared.components import mount
+from fundus_core.dashboard.shared.secret import PARAMETER, server_secret
+
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
+
+
+def keep_server_private() -> None:
+    # Uploads over 1 MB would pass through a temporary file.
+    MultiPartParser.spool_max_size = sys.maxsize
+    # A request from a foreign origin would make the server ask a web service for its address.
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+
+
+def admit() -> None:
+    """If the address holds a secret, swap it for a cookie, and end this run of the page."""
+    if (offered := st.query_params.get(PARAMETER)) is not None:
+        # A link of an earlier run must not spoil a good cookie.
+        value = _hashed(offered) if _fits(_hashed(offered)) else None
+        mount("cookie", {"name": cookie_name("access"), "value": value, "parameter": PARAMETER})
+        st.stop()
+
+
+def is_owner() -> bool:
+    """True only for a browser on this computer that has the secret, while no other is served."""
+    headers = st.context.headers
+    host = headers.get("Host", "localhost").rsplit(":", 1)[0].strip("[]")
+    return (
+        _has_secret()
+        and st.get_option("server.address") in _LOOPBACK
+        and host in _LOOPBACK
+        and not any(name in headers for name in _PROXY_HEADERS)
+    )
+
+
+def is_admitted() -> bool:
+    """Whether this browser may see the folder, study and models that the server was started with."""
+    return _has_secret() or os.environ.get("FUNDUS_PUBLIC") == "1"
+
+
+def served_folder() -> Path | None:
+    """The data folder that the server was started with, if this browser may see it."""
+    served = os.environ.get("FUNDUS_DATA")
+    return Path(served) if served and is_admitted() else None
+
+
+def cookie_name(purpose: str) -> str:
+    """With the port, since a browser sends a host's cookies to all of its ports."""
+    return f"fundus_{purpose}_{st.get_option('server.port')}"
+
+
+def _has_secret() -> bool:
+    return _fits(st.context.cookies.get(cookie_name("access"), ""))
+
+
+def _fits(cookie: str) -> bool:
+    return hmac.compare_digest(cookie.encode(errors="replace"), _hashed(server_secret()).encode())
+
+
+def _hashed(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,84 @@
+"""Photographs that a visitor drops on the page."""
+
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from fundus_core.dashboard.shared.components import data_uri
+from fundus_core.dashboard.shared.library import THUMBNAIL, choose
+from fundus_core.dashboard.shared.visitor import Item, Visitor, uploaded_bytes
+from fundus_core.datasets.entry import Entry
+from fundus_core.errors import FundusError
+from fundus_core.figures.scene import overview
+from fundus_core.tasks.reading import open_case
+
+MOST_GIGABYTES = 2
+
+
+def upload_box(visitor: Visitor) -> None:
+    with st.container(key="uploader"):
+        st.file_uploader(
+            "Drop fundus photographs here",
+            accept_multiple_files=True,
+            key="files",
+            on_change=_take,
+            args=(visitor,),
+            help="JPEG, PNG, TIFF, BMP, WebP or DICOM; whole or cropped. "
+            "They stay in memory, for this browser only, until an hour after your last click.",
+        )
+
+
+def forget_button(visitor: Visitor) -> None:
+    def forget() -> None:
+        if st.session_state.get("chosen") in visitor.uploads:
+            choose(None)
+            for name in ("eye", "side"):
+                st.query_params.pop(name, None)
+        visitor.forget_uploads()
+        st.stop()
+
+    st.button("Forget my uploads", icon=":material/delete:", type="tertiary", on_click=forget)
+
+
+def _take(visitor: Visitor) -> None:
+    """Move new files from Streamlit's store, which has no expiry, to the visitor's."""
+    room = MOST_GIGABYTES * 10**9 - uploaded_bytes()
+    items: list[Item] = []
+    for file in st.session_state["files"] or []:
+        if not isinstance(file, UploadedFile):  # taken before
+            continue
+        label = f"Upload {len(visitor.uploads) + len(items) + 1}"
+        item = Item(secrets.token_urlsafe(12), label, Entry(Path(file.name)), file.getvalue())
+        if (room := room - file.size) < 0:
+            problem = f"The server holds its limit of {MOST_GIGABYTES} GB of uploads. Forget some."
+            item = replace(item, upload=b"", problem=problem)
+        items.append(item)
+        _release(file.file_id)
+    with ThreadPoolExecutor(2) as pool:
+        items = list(pool.map(_checked, items))
+    visitor.uploads = visitor.uploads | {item.id: item for item in items}
+    if items:
+        choose(next((item for item in items if not item.problem), items[0]).id)
+        st.session_state["shelf"] = "Uploads"
+    if len(items) > 1:
+        st.session_state["table"] = True
+
+
+def _checked(item: Item) -> Item:
+    if item.problem:
+        return item
+    try:
+        pixels = open_case(item.entry, item.upload).photograph.pixels
+    except FundusError as error:
+        return replace(item, upload=b"", problem=str(error))
+    return replace(item, thumbnail=data_uri(overview(pixels, THUMBNAIL)))
+
+
+def _release(file_id: str) -> None:
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]

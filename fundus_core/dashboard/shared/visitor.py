@@ -1,0 +1,128 @@
+"""What a visitor brings and changes. It is kept in memory, under a secret that their browser holds."""
+
+import gc
+import secrets
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from fundus_core.anatomy.outlines import Outlines, _filled
+from fundus_core.dashboard.shared import components
+from fundus_core.dashboard.shared.privacy import cookie_name
+from fundus_core.dashboard.shared.sessions import close_sessions, this_session
+from fundus_core.datasets.entry import Entry
+from fundus_core.photos.photograph import Side
+from fundus_core.tasks.reading import Case
+from fundus_core.worker.cache import LIFETIME_SECONDS
+from fundus_core.worker.engine import shared_engine
+from fundus_core.worker.jobs import Job
+
+_MOST_VISITORS = 1000
+_SWEEP_SECONDS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A photograph in the gallery. `id` is all that the URL shows of it."""
+
+    id: str
+    label: str
+    entry: Entry
+    upload: bytes | None = None
+    thumbnail: str | None = None
+    problem: str | None = None
+
+    @property
+    def is_upload(self) -> bool:
+        return self.upload is not None
+
+
+@dataclass(eq=False)
+class Visitor:
+    """The dictionaries are by an item's id, alone or followed by a slash and more."""
+
+    folder: Path | None = None
+    uploads: dict[str, Item] = field(default_factory=dict)
+    sides: dict[str, Side] = field(default_factory=dict)
+    orientations: dict[str, tuple[int, bool]] = field(default_factory=dict)
+    parts: dict[str, int] = field(default_factory=dict)
+    corrections: dict[str, Outlines] = field(default_factory=dict)
+    last_opened: tuple[Item, Case] | None = None
+    last_seen: float = 0
+    sessions: set[str] = field(default_factory=set)
+    job_keys: set[str] = field(default_factory=set)
+
+    def note_jobs(self, jobs: Iterable[Job[Any]]) -> None:
+        """Remember those that may hold an upload, to forget them with it."""
+        if self.uploads or self.job_keys:
+            self.job_keys.update([job.key for job in jobs if not job.may_be_stored])
+
+    def forget_uploads(self) -> None:
+        """Free the uploads, and all that the pages and the engine have made of them."""
+        if not self.uploads:
+            return
+        forgotten, sessions, self.uploads, self.sessions = self.uploads, self.sessions, {}, set()
+        close_sessions(sessions)  # first, so that no page asks the engine again
+        job_keys, self.job_keys, self.last_opened = self.job_keys, set(), None
+        shared_engine().forget(job_keys)
+        for choices in (self.sides, self.orientations, self.parts, self.corrections):
+            for key in [key for key in choices if key.partition("/")[0] in forgotten]:
+                del choices[key]
+
+
+_visitors: dict[str, Visitor] = {}  # the longest idle comes first
+_lock = threading.Lock()
+
+
+def greet() -> Visitor:
+    """This browser's visitor. Their uploads expire an hour after their last action."""
+    _start_sweeping()
+    cookie = cookie_name("visitor")
+    secret = st.session_state.get("secret") or st.context.cookies.get(cookie)
+    with _lock:
+        if secret is None or secret not in _visitors:
+            secret = secrets.token_urlsafe(24)
+        _visitors[secret] = visitor = _visitors.pop(secret, None) or Visitor()
+        visitor.last_seen = time.monotonic()
+        visitor.sessions.add(this_session())
+    st.session_state["secret"] = secret
+    components.mount("cookie", {"name": cookie, "value": secret})
+    return visitor
+
+
+def this_visitor() -> Visitor:
+    """The visitor whom this page has greeted."""
+    return _visitors.get(st.session_state["secret"]) or Visitor()
+
+
+def uploaded_bytes() -> int:
+    """Of all visitors together."""
+    with _lock:
+        items = [item for visitor in _visitors.values() for item in list(visitor.uploads.values())]
+    return sum(len(item.upload or b"") for item in items)
+
+
+def sweep(idle_seconds: float = LIFETIME_SECONDS) -> None:
+    """Forget visitors who have been idle for that long, and the longest idle if there are too many."""
+    with _lock:
+        for secret, visitor in list(_visitors.items()):
+            is_idle = time.monotonic() - visitor.last_seen >= idle_seconds
+            if is_idle or len(_visitors) > _MOST_VISITORS:
+                _visitors.pop(secret).forget_uploads()
+    _filled.cache_clear()  # the masks of the last few outlines
+    gc.collect()  # a closed session is a cycle of references
+
+
+@st.cache_resource(show_spinner=False)
+def _start_sweeping() -> None:
+    def keep_sweeping() -> None:
+        while True:
+            time.sleep(_SWEEP_SECONDS)
+            sweep()
+
+    threading.Thread(target=keep_sweeping, name="expiry", daemon=True).start()

@@ -1,0 +1,1 @@
+"""Results as CSV, ZIP and PDF files."""

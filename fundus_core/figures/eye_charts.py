@@ -1,0 +1,97 @@
+"""Plotly charts of sector scores and of the rim. Text takes the page's colour, light or dark."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from fundus_core.anatomy.measures import ANGLES, Rim
+from fundus_core.anatomy.sectors import REGIONS
+from fundus_core.figures.colours import NEUTRAL, PAPER, SMOOTHED, translucent
+from fundus_core.metrics.sector_scores import Scores
+
+LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
+
+
+def score_bars(scores: Scores) -> go.Figure:
+    names = ["Outside" if region == "B" else region for region in REGIONS]
+    kinds = [("Smoothed", scores.smoothed, SMOOTHED), ("Paper's score", scores.paper, PAPER)]
+    bars: list[dict[str, Any]] = [
+        {
+            "type": "bar",
+            "name": f"{name} ({shares.pixels:,} pixel{'s' * (shares.pixels != 1)})",
+            "x": names,
+            "y": list(shares.regions.values()),
+            "marker": {"color": colour},
+            "hovertemplate": "%{x}: %{y:.1%}<extra></extra>",
+        }
+        for name, shares, colour in kinds
+    ]
+    chance = {
+        "type": "scatter",
+        "name": "Chance",
+        "x": names,
+        "y": list(scores.chance.values()),
+        "mode": "markers",
+        "marker": {"symbol": "line-ew", "size": 30, "line": {"width": 3, "color": NEUTRAL}},
+        "hovertemplate": "%{x} by chance: %{y:.1%}<extra></extra>",
+    }
+    return chart(
+        [*bars, chance],
+        height=300,
+        legend=LEGEND,
+        xaxis={"fixedrange": True},
+        yaxis={"tickformat": ".0%", "range": [0, 1.02], "fixedrange": True},
+    )
+
+
+def tsnit(rim: Rim, profile: np.ndarray | None) -> go.Figure:
+    """Rim width and saliency round the disc: temporal, superior, nasal, inferior, temporal."""
+    curves: list[dict[str, Any]] = [
+        {
+            "type": "scatter",
+            "name": "Rim width",
+            "x": ANGLES[::3].tolist(),
+            "y": rim.widths[::3].round(4).tolist(),
+            "line": {"color": NEUTRAL, "width": 3},
+            "hovertemplate": "%{x:.0f}°: %{y:.2f} disc diameters<extra></extra>",
+        }
+    ]
+    if profile is not None:
+        curves.append(
+            {
+                "type": "scatter",
+                "name": "Saliency on the disc",
+                "x": ((np.arange(len(profile)) + 0.5) * 360 / len(profile)).tolist(),
+                "y": profile.round(4).tolist(),
+                "yaxis": "y2",
+                "mode": "lines",
+                "fill": "tozeroy",
+                "fillcolor": translucent(SMOOTHED, 0.15),
+                "line": {"color": SMOOTHED},
+                "hovertemplate": "%{x:.0f}°: %{y:.0%} of the peak<extra></extra>",
+            }
+        )
+    return chart(
+        curves,
+        height=300,
+        legend=LEGEND,
+        showlegend=True,
+        xaxis={
+            "tickvals": [0, 90, 180, 270, 360],
+            "ticktext": list("TSNIT"),
+            "range": [0, 360],
+            "fixedrange": True,
+        },
+        yaxis={
+            "title": {"text": "Rim, in disc diameters"},
+            "rangemode": "tozero",
+            "fixedrange": True,
+        },
+        yaxis2={"overlaying": "y", "range": [0, 1.05], "visible": False, "fixedrange": True},
+    )
+
+
+def chart(traces: list[dict[str, Any]], **layout: Any) -> go.Figure:
+    margin = dict.fromkeys("lrtb", 4)
+    return go.Figure(traces, {"margin": margin, "dragmode": False, **layout})

@@ -1,0 +1,1 @@
+"""Sector scores, agreement and accuracy, as pure functions."""

@@ -1,0 +1,1 @@
+"""The models on disk: their catalogue, architectures and weights."""

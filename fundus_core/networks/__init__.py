@@ -1,1 +1,0 @@
-"""The classifiers: architectures, weights and the catalogue of trained models."""

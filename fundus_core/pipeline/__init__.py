@@ -1,1 +1,0 @@
-"""From a photograph to an explanation."""

@@ -1,0 +1,206 @@
+"""Every saliency method, with its settings and the words that describe it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from fundus_core.errors import FundusError
+from fundus_core.saliency import cams, gradients, integrated, occlusion, scorecam
+from fundus_core.saliency.options import Option, Value
+from fundus_core.saliency.step import Step
+
+Settings = dict[str, Value]
+Kind = Literal["sensitivity", "contribution"]
+KINDS: dict[Kind, str] = {
+    "contribution": "Contribution: what the model's answer is owed to.",
+    "sensitivity": "Sensitivity: what would change the model's answer, in either direction.",
+}
+
+
+@dataclass(frozen=True)
+class Family:
+    """One computation, which may give several methods' maps. Raise `version` when they change.
+
+    If it `differentiates_crop` itself, the model's score comes from the same forward pass.
+    """
+
+    name: str
+    run: Callable[..., Iterator[Step]]
+    options: tuple[Option, ...] = ()
+    version: int = 1
+    differentiates_crop: bool = False
+
+
+@dataclass(frozen=True)
+class Method:
+    id: str
+    title: str
+    kind: Kind
+    family: Family
+    shows: str
+    in_paper: bool = True
+    is_own: bool = False
+
+
+_SEED = Option("seed", "Seed", 0, (0, 2**31 - 1))
+_NOISY = Family(
+    "smoothgrad",
+    gradients.noisy_gradients,
+    (
+        Option("samples", "Noisy copies", 32, (2, 1024)),
+        Option("sigma", "Noise, of 255", 5.0, (0.1, 100.0)),
+        _SEED,
+    ),
+)
+_INTEGRATED = Family(
+    "intgrad",
+    integrated.integrated_gradients,
+    (
+        Option("steps", "Steps", 32, (2, 2048)),
+        Option("baseline", "Starting picture", "black", words=("black", "white", "random")),
+        replace(_SEED, only_with="random"),
+    ),
+)
+_OCCLUSION = Family(
+    "occlusion",
+    occlusion.occlusion,
+    (
+        Option("squares", "Squares along a side", 7, (2, 16)),
+        Option("overlap", "Moves per square", 2, (1, 4)),
+        Option("fill", "Cover", "mean", words=("mean", "grey", "black", "noise")),
+        replace(_SEED, only_with="noise"),
+    ),
+)
+_SCORECAM = Family(
+    "scorecam",
+    scorecam.score_cam,
+    (Option("masks", "Masks to run", "auto", (1, 4096), ("auto", "all")),),
+    version=2,
+)
+_EXTRAS = Family("extras", cams.extra_cams)
+
+METHODS = {
+    method.id: method
+    for method in [
+        Method(
+            "gradcam",
+            "Grad-CAM",
+            "contribution",
+            Family("gradcam", cams.grad_cam),
+            "Shows the broad areas whose features speak most for the model's answer.",
+        ),
+        Method(
+            "scorecam",
+            "Score-CAM",
+            "contribution",
+            _SCORECAM,
+            "Shows the broad areas that still give the answer when the rest is faded out.",
+        ),
+        Method(
+            "occlusion",
+            "Occlusion",
+            "contribution",
+            _OCCLUSION,
+            "Covers one square at a time, and shows where that weakens the answer most.",
+        ),
+        Method(
+            "intgrad",
+            "Integrated Gradients",
+            "contribution",
+            _INTEGRATED,
+            "Fades the photograph in from a blank, and shows the pixels that build up the answer.",
+        ),
+        Method(
+            "grad",
+            "Gradient",
+            "sensitivity",
+            Family("grad", gradients.gradient, differentiates_crop=True),
+            "Shows the pixels where a tiny change would move the answer most.",
+        ),
+        Method(
+            "guided",
+            "Guided Backpropagation",
+            "sensitivity",
+            Family("guided", gradients.guided_backpropagation, differentiates_crop=True),
+            "Shows the fine detail that excites the model, leaving out whatever damps it.",
+        ),
+        Method(
+            "smoothgrad",
+            "SmoothGrad",
+            "sensitivity",
+            _NOISY,
+            "Shows the pixels that move the answer the same way in many slightly noisy copies.",
+        ),
+        Method(
+            "smoothgrad2",
+            "SmoothGrad squared",
+            "sensitivity",
+            _NOISY,
+            "Shows the pixels that move the answer strongly, either way, in many noisy copies.",
+        ),
+        Method(
+            "vargrad",
+            "VarGrad",
+            "sensitivity",
+            _NOISY,
+            "Shows the pixels whose effect on the answer varies most between noisy copies.",
+        ),
+        Method(
+            "gradcampp",
+            "Grad-CAM++",
+            "contribution",
+            _EXTRAS,
+            "Like Grad-CAM, but counts only what speaks for the answer, so it spreads wider.",
+            in_paper=False,
+        ),
+        Method(
+            "layercam",
+            "Layer-CAM",
+            "contribution",
+            _EXTRAS,
+            "Like Grad-CAM, but weighs each area's features by their effect in that very area.",
+            in_paper=False,
+        ),
+    ]
+}
+DEFAULT_METHOD = "gradcam"
+QUICK_METHODS = (DEFAULT_METHOD, "grad", "guided")
+
+
+def method_named(name: str) -> Method:
+    if name.lower() not in METHODS:
+        raise FundusError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
+    return METHODS[name.lower()]
+
+
+def select_methods(names: str | Iterable[str]) -> list[Method]:
+    """Methods from their ids. "all" means the paper's nine."""
+    nine = [method for method in METHODS.values() if method.in_paper]
+    listed = [names] if isinstance(names, str) else names
+    groups = (nine if name.lower() == "all" else [method_named(name)] for name in listed)
+    return list(dict.fromkeys(method for group in groups for method in group))
+
+
+def other_seed(family: Family, settings: Settings) -> Settings | None:
+    """None if no randomness goes into the maps."""
+    seed = next((option for option in family.options if option.name == "seed"), None)
+    if seed is None or seed.only_with not in (None, *settings.values()):
+        return None
+    return settings | {"seed": int(settings["seed"]) ^ 1}
+
+
+def settings_of(family: Family, changes: Mapping[str, object]) -> Settings:
+    """The family's settings after changes such as {"scorecam.masks": "all"}. All are checked."""
+    settings = {option.name: option.default for option in family.options}
+    for key, given in changes.items():
+        method, _, name = key.partition(".")
+        owner = method_named(method).family
+        options = {option.name: option for option in owner.options}
+        if name not in options:
+            raise FundusError(
+                f"{method} has no setting {name!r}. Its settings: {', '.join(options) or 'none'}."
+            )
+        value = options[name].parse(given)
+        if owner == family:
+            settings[name] = value
+    return settings

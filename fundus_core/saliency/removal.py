@@ -1,0 +1,65 @@
+"""References that take parts of the picture away and ask the network. They fade to the mean colour."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from fundus_core.backends.protocol import Classifier
+from fundus_core.saliency.step import batches, plain_image
+
+CELLS = 14
+_RANDOM_ORDERS = 5
+Steps = Iterator[tuple[float, np.ndarray]]
+
+
+def shapley_values(
+    network: Classifier, image: np.ndarray, regions: np.ndarray, count: int
+) -> Steps:
+    """Exact, from every subset of `count` regions. `regions` is each pixel's. Final when done is 1."""
+    subsets, bits = np.arange(2**count), 1 << np.arange(count)
+    members = subsets[:, None] & bits > 0
+    # A region's value is its mean gain over all the orders in which the regions could be added.
+    weight = np.array([1 / (count * math.comb(count - 1, size)) for size in range(count)] + [0])
+    sizes = members.sum(axis=1, keepdims=True)
+    coefficients = np.where(members, weight[sizes - 1], -weight[sizes])
+    for done, margins in _margins_keeping(network, image, members, regions):
+        yield done, margins @ coefficients
+
+
+def removal_curves(network: Classifier, image: np.ndarray, orders: np.ndarray) -> Steps:
+    """Margins as cells are deleted from the picture, or inserted into a blank (Petsiuk et al. 2018).
+
+    `orders` is (n, cells), each cell's turn. The result is (deletion or insertion, n, CELLS + 1).
+    """
+    taken = orders[:, None] < CELLS * np.arange(CELLS + 1)[:, None]
+    shown = np.stack([~taken, taken])
+    distinct, which = np.unique(shown.reshape(-1, CELLS**2), axis=0, return_inverse=True)
+    line = np.arange(len(image)) * CELLS // len(image)
+    for done, margins in _margins_keeping(network, image, distinct, line[:, None] * CELLS + line):
+        yield done, margins[which].reshape(shown.shape[:-1])
+
+
+def order_of(saliency: np.ndarray) -> np.ndarray:
+    """Strongest cell first. All methods get the same cells, so a fine map gains nothing by speckle."""
+    means = cv2.resize(saliency, (CELLS, CELLS), interpolation=cv2.INTER_AREA).ravel()
+    # Equal cells come at random, each with its opposite, so that no direction is favoured.
+    drawn = np.random.default_rng(1).permutation(CELLS**2)
+    ties = np.minimum(drawn, drawn[::-1])
+    return np.argsort(np.lexsort((ties, -np.round(means / np.abs(saliency).max(), 6))))[None]
+
+
+def random_orders() -> np.ndarray:
+    rng = np.random.default_rng(0)
+    return np.array([rng.permutation(CELLS**2) for _ in range(_RANDOM_ORDERS)])
+
+
+def _margins_keeping(
+    network: Classifier, image: np.ndarray, kept: np.ndarray, parts: np.ndarray
+) -> Steps:
+    """For each row of `kept`, which says of every part whether it is shown."""
+    blank, margins = plain_image(image, "mean", seed=0), np.zeros(len(kept))
+    for batch in batches(len(kept)):
+        margins[batch] = network.margins(np.where(kept[batch][:, parts, None], image, blank))
+        yield batch.stop / len(kept), margins

@@ -1,0 +1,38 @@
+"""Many photographs in a row. One that fails does not stop the rest."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from fundus_core.datasets.entry import Entry
+from fundus_core.errors import FundusError, Refused, UnreadableFile
+from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.reading import Case, eyes_of, only_eye, open_case
+
+_READ_AHEAD = 2
+
+
+def read_eyes(
+    entries: Iterable[Entry], *, find_side: bool = True, every_part: bool = False, **stated: Any
+) -> Iterator[tuple[Entry, Eye | FundusError]]:
+    """Each entry with its eye or its error, in order. Files are decoded while the networks run.
+
+    A picture of several eyes comes once for each with `every_part`, and is otherwise refused.
+    """
+
+    def results(entry: Entry, case: Future[Case]) -> list[tuple[Entry, Eye | FundusError]]:
+        try:
+            eyes = eyes_of(case.result(), find_side=find_side)
+            return [(entry, eye) for eye in (eyes if every_part else [only_eye(eyes)])]
+        except (UnreadableFile, Refused) as error:
+            return [(entry, error)]
+
+    with ThreadPoolExecutor(1) as reader:
+        ahead: deque[tuple[Entry, Future[Case]]] = deque()
+        for entry in entries:
+            ahead.append((entry, reader.submit(open_case, entry, **stated)))
+            if len(ahead) > _READ_AHEAD:
+                yield from results(*ahead.popleft())
+        while ahead:
+            yield from results(*ahead.popleft())

@@ -1,0 +1,49 @@
+"""An eye and its prediction as rows of plain values, for JSON and CSV."""
+
+from typing import Any
+
+from fundus_core.models.catalogue import Model
+from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.prediction import Prediction
+
+Row = dict[str, Any]
+_COLUMNS = "file p_glaucoma eye eye_source outlines disc_x disc_y disc_diameter vcdr rim_order"
+_LATER_COLUMNS = "error call part eye_question orientation_question"
+
+
+def eye_facts(eye: Eye) -> Row:
+    return {
+        "eye": eye.side,
+        "eye_source": eye.laterality.source,
+        "eye_question": eye.laterality.question,
+        "orientation_question": eye.orientation_question,
+        "part": eye.part,
+        "outlines": eye.outlines.source,
+        "disc_center": eye.outlines.center.round(1).tolist(),
+        "disc_diameter": round(eye.outlines.diameter, 1),
+        "vcdr": None if eye.vcdr is None else round(eye.vcdr, 3),
+    }
+
+
+def rim_facts(eye: Eye) -> Row:
+    rim = eye.rim()
+    widths = rim and {name: round(width, 4) for name, width in rim.sectors.items()}
+    return {"rim": widths, "rim_order": rim and rim.order}
+
+
+def prediction_facts(prediction: Prediction) -> Row:
+    return {
+        "p_glaucoma": prediction.p_glaucoma,
+        "call": prediction.call,
+        "models": prediction.models,
+    }
+
+
+def table_columns(models: list[Model]) -> list[str]:
+    return [*_COLUMNS.split(), *(model.name for model in models), *_LATER_COLUMNS.split()]
+
+
+def flattened(facts: Row) -> Row:
+    """With a key for each of `table_columns` that is known."""
+    center = dict(zip(("disc_x", "disc_y"), facts.get("disc_center", ()), strict=False))
+    return facts | facts.get("models", {}) | center

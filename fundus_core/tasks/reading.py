@@ -1,0 +1,173 @@
+"""From a file to its eye, or to each of its eyes."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from fundus_core.anatomy import quality
+from fundus_core.anatomy.drawn import Masks, load_outlines, saved_orientation
+from fundus_core.anatomy.outlines import Outlines
+from fundus_core.anatomy.segmentation import Segmentation, segment
+from fundus_core.anatomy.side import decide_side
+from fundus_core.datasets.entry import Entry
+from fundus_core.datasets.scan import scan
+from fundus_core.errors import FundusError, Refused, UnreadableFile
+from fundus_core.photos.names import side_in_name
+from fundus_core.photos.orientation import Orientation
+from fundus_core.photos.photograph import Photograph, Side
+from fundus_core.photos.read import read_file, read_photograph
+from fundus_core.tasks.eye import Eye, check_drawn, checked_side
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A photograph that passed the first checks, and what is stated about it. No network has run."""
+
+    photograph: Photograph
+    drawn: Outlines | None
+    user_side: Side | None
+    dataset_side: Side | None
+    named_side: Side | None
+    part: int | None
+
+    def stated_eye(self, *, find_side: bool = True) -> Eye | None:
+        """The eye, if no network is needed for it."""
+        has_side = self.user_side or self.photograph.side or self.dataset_side
+        if self.drawn and (has_side or not find_side):
+            return self._eye(Segmentation(self.drawn, 0.5, None), None)
+        return None
+
+    def eyes(self, found: list[Segmentation | Refused]) -> list[Eye | Refused]:
+        """Give every eye that was found, or only the `part` that was asked for."""
+        count = len(found)
+        if self.part and not 1 <= self.part <= count:
+            return [Refused(f"There is no part {self.part}: the picture shows {count}.")]
+        if count == 1:
+            return [x if isinstance(x, Refused) else self._eye(x, None) for x in found]
+        if self.user_side and not self.part:
+            return [_several_eyes(count)]
+        return [
+            Refused(f"Eye {part} of {count}: {x}") if isinstance(x, Refused) else self._eye(x, part)
+            for part, x in enumerate(found, 1)
+            if self.part in (None, part)
+        ]
+
+    def _eye(self, found: Segmentation, part: int | None) -> Eye:
+        turned = None if self.photograph.orientation else found.turned
+        p_right = None if turned else found.p_right
+        if part:  # what a file says of its side cannot hold for each of several eyes
+            laterality = decide_side(user=self.user_side, p_right=p_right)
+        else:
+            laterality = decide_side(
+                user=self.user_side,
+                dicom=self.photograph.side,
+                dataset=self.dataset_side,
+                file_name=self.named_side,
+                p_right=p_right,
+            )
+        question = turned and f"The picture seems to be {turned}. That changes score and sectors."
+        return Eye(self.photograph, found.outlines, laterality, part, question)
+
+
+def open_case(
+    entry: Entry,
+    content: bytes | None = None,
+    *,
+    eye: Side | None = None,
+    disc: FilePath | None = None,
+    cup: FilePath | None = None,
+    outlines: FilePath | None = None,
+    orientation: Orientation | None = None,
+    part: int | None = None,
+) -> Case:
+    """Read the entry's file, or `content` in its place."""
+    check_drawings(disc, cup, outlines)
+    original = read_photograph(entry.path if content is None else content)
+    saved = read_file(Path(outlines)) if outlines else b""
+    orientation = orientation or saved_orientation(saved)
+    photograph, drawn, saved_side = original.oriented(orientation), None, None
+    _check_panels(photograph)
+    if saved:
+        drawn, saved_side = load_outlines(saved, photograph)
+    elif drawing := Masks(Path(disc), Path(cup) if cup else None) if disc else entry.drawing:
+        drawn = drawing.read(original, "user" if disc else "dataset")
+        drawn = drawn.moved(lambda x: (orientation or Orientation()).of_points(x, original.pixels))
+    if drawn:
+        check_drawn(photograph, drawn)
+    user_side = checked_side(eye) if eye else saved_side
+    return Case(photograph, drawn, user_side, entry.side, side_in_name(entry.path.name), part)
+
+
+def eyes_of(case: Case, *, find_side: bool = True) -> list[Eye | Refused]:
+    stated = case.stated_eye(find_side=find_side)
+    return [stated] if stated else case.eyes(segment(case.photograph, case.drawn))
+
+
+def segmented_eye(case: Case, *, find_side: bool = True) -> Eye:
+    return only_eye(eyes_of(case, find_side=find_side))
+
+
+def only_eye(eyes: list[Eye | Refused]) -> Eye:
+    if len(eyes) > 1:
+        raise _several_eyes(len(eyes))
+    if isinstance(eyes[0], Refused):
+        raise Refused(str(eyes[0]))
+    return eyes[0]
+
+
+def read_eye(
+    source: FilePath | bytes,
+    *,
+    eye: Side | None = None,
+    disc: FilePath | None = None,
+    cup: FilePath | None = None,
+    outlines: FilePath | None = None,
+    turn: int | None = None,
+    mirror: bool = False,
+    part: int | None = None,
+) -> Eye:
+    """Read a photograph, from a path or from a file's bytes, and find its disc, cup and side.
+
+    `disc` and `cup` are masks and `outlines` is a file that the dashboard saved. They win over a
+    dataset's outlines, which win over the segmenter's. Raises FundusError, with the reason, for a
+    file that cannot be read or a picture that cannot be judged.
+    """
+    if isinstance(source, bytes):
+        entry, content = Entry(Path()), source
+    elif Path(source).expanduser().is_dir():
+        raise UnreadableFile("That is a folder. Give one photograph.")
+    else:
+        entry, content = scan(source).entries[0], None
+    orientation = Orientation.stated(turn, mirror)
+    return segmented_eye(
+        open_case(
+            entry, content, eye=eye, disc=disc, cup=cup, outlines=outlines,
+            orientation=orientation, part=part,
+        )
+    )  # fmt: skip
+
+
+def check_drawings(disc: FilePath | None, cup: FilePath | None, outlines: FilePath | None) -> None:
+    if cup and not disc:
+        raise FundusError("A cup mask needs a disc mask too.")
+    if disc and outlines:
+        raise FundusError("Give either masks or saved outlines, not both.")
+
+
+def _check_panels(photograph: Photograph) -> None:
+    """Refuse at once a picture in which no panel could be a fundus photograph."""
+    *others, largest = sorted(photograph.panels, key=lambda panel: panel.area)
+    for panel in others:
+        with suppress(Refused):
+            return quality.check_picture(panel.of(photograph.pixels))
+    return quality.check_picture(largest.of(photograph.pixels))
+
+
+def _several_eyes(count: int) -> Refused:
+    return Refused(
+        f"The picture shows {count} eyes. Choose one with --part (part= in Python), or save each "
+        "as a file of its own."
+    )

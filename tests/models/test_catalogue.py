@@ -1,0 +1,142 @@
+import json
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import skimage.data
+from support import RETINA, fundus, write
+
+from fundus_core import FundusError, explain, predict
+from fundus_core.backends.loading import load_network
+from fundus_core.backends.shared_trunk import folds
+from fundus_core.locations import SHIPPED_MODELS
+from fundus_core.models import hub
+from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.models.catalogue import select_model, select_models
+from fundus_core.models.weights import random_weights
+from fundus_core.runtime import keras
+from fundus_core.storage import load_weights, read_card
+from fundus_core.tasks.evaluation import saved_evaluations
+from fundus_core.training.runs import manifest
+
+# From timm 1.0.32, for that part of skimage.data.chelsea(): the logits of a few classes.
+CLASSES = [0, 281, 282, 285, 500, 999]
+TIMM = {
+    "resnet50": (
+        np.s_[40:264, 100:324],
+        [-9.73972, -0.01212, 0.18523, 0.51937, -11.98108, -9.12565],
+    ),
+    "inceptionv3": (np.s_[:299, 80:379], [0.26823, 7.36841, 7.34671, 10.39245, -0.18472, 0.50592]),
+}
+
+
+@pytest.mark.parametrize("name", TIMM)
+def test_imagenet_networks_match_timm(name):
+    architecture, (part, expected) = ARCHITECTURES[name], TIMM[name]
+    parts, cat = architecture.layers, skimage.data.chelsea()[part].astype(np.float32)
+    weights = parts.imagenet_weights() if name == "resnet50" else parts.starting_weights()
+    model = folds.build(cat.shape, [parts.stem, parts.middle_stage, parts.last_stage], weights)
+    stored = architecture.start.load()
+    logits = stored["fc.weight"] @ model(cat[None]).numpy().mean((0, 1, 2)) + stored["fc.bias"]
+    assert logits[CLASSES] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["vgg19", "xception"])
+def test_distilled_networks_have_the_kernels_of_kerass(name):
+    architecture, parts = ARCHITECTURES[name], ARCHITECTURES[name].layers
+    shape = (architecture.size, architecture.size, 3)
+    ours = folds.assemble(shape, [parts.stem, parts.middle_stage, parts.last_stage])
+    theirs = getattr(keras.applications, architecture.title)(False, None, input_shape=shape)
+    kernels = [sorted(tuple(w.shape) for w in x.weights if w.ndim == 4) for x in (ours, theirs)]
+    assert kernels[0] == kernels[1]
+    assert ours.output_shape == theirs.get_layer(architecture.cam_layer).output.shape
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_an_untrained_network_neither_vanishes_nor_overflows(eye, name):
+    model = select_model(f"{name}-untrained")
+    network, crop = load_network(model), eye.crop(model.size).astype(np.float32)
+    for values in network.graphs.kept(crop[None]).values():
+        assert 0.1 < np.sqrt(np.mean(np.square(values))) < 10
+    assert 1e-3 < abs(network.margin(crop)) < 10
+    assert not explain(eye, model, "grad").is_empty
+
+
+def test_untrained_weights_are_the_same_in_every_release():
+    kernel, bias = random_weights({"layer": [(1, 1, 3, 1), (1,)]}, seed=0)["layer"]
+    assert (*kernel.ravel(), *bias) == pytest.approx((-0.981461, -0.298752, -0.15773, 0), abs=1e-6)
+
+
+def test_the_twenty_and_their_controls_are_shipped():
+    assert [len(select_models(name)) for name in ("all", "shuffled", "untrained")] == [20, 20, 4]
+    assert all(twin.card["fit"] >= 0.9 for twin in select_models("shuffled"))
+    sizes = [path.stat().st_size for path in SHIPPED_MODELS.iterdir()]
+    assert max(sizes) <= 50e6
+    assert sum(sizes) <= 200e6
+    for controls in (False, True):
+        (evaluation,) = saved_evaluations(controls=controls)
+        assert len(evaluation.models) == 20 + 4 * controls
+
+
+def test_an_export_is_a_flat_model_with_the_same_answer(eye, command, tmp_path):
+    assert command("export", "resnet50-3", tmp_path / "fold.keras")[0] == 0
+    model = keras.saving.load_model(tmp_path / "fold.keras")
+    top = [type(layer).__name__ for layer in model.layers[-5:]]
+    assert top == ["Dropout", "Flatten", "Dense", "Dropout", "Dense"]
+    assert not any(isinstance(layer, keras.Model) for layer in model.layers)
+    p_glaucoma = predict(eye, "resnet50-3").p_glaucoma
+    exported = model(eye.crop(*select_model("resnet50-3").input)[None].astype(np.float32)).numpy()[
+        0
+    ]
+    assert exported == pytest.approx([1 - p_glaucoma, p_glaucoma], abs=1e-4)
+    assert predict(eye, tmp_path / "fold.keras").p_glaucoma == pytest.approx(p_glaucoma, abs=1e-4)
+    assert "exists already" in command("export", "resnet50-1", tmp_path / "fold.keras")[2]
+
+
+def test_models_are_named_singly_by_architecture_or_all():
+    assert [model.fold for model in select_models("resnet50")] == [1, 2, 3, 4, 5]
+    assert [model.fold for model in select_models(["ResNet50-4", "resnet50"])] == [4, 1, 2, 3, 5]
+    with pytest.raises(FundusError, match="Choose from vgg19-1"):
+        select_models("resnet5")
+    with pytest.raises(FundusError, match="several models"):
+        select_model("resnet50")
+
+
+def test_the_anatomy_models_fit_in_ten_megabytes():
+    files = [SHIPPED_MODELS / f"{name}.safetensors" for name in ("disc-finder", "segmenter")]
+    assert sum(file.stat().st_size for file in files) < 10**7
+
+
+def test_the_manifest_describes_the_shipped_files():
+    assert (SHIPPED_MODELS / "manifest.json").read_text() == manifest(SHIPPED_MODELS)
+
+
+def test_weights_of_format_1_open_and_newer_ones_say_so(tmp_path):
+    for version in (1, 2):
+        header = {"card": json.dumps({"format": version})}
+        write(tmp_path / str(version), safetensors.numpy.save({"w": np.float16([0.5])}, header))
+    assert load_weights(tmp_path / "1") == {"w": [0.5]}
+    with pytest.raises(FundusError, match="newer"):
+        read_card(tmp_path / "2")
+
+
+def test_supplied_weights_must_have_the_pinned_hash(tmp_path, monkeypatch):
+    write(tmp_path / hub.RESNET50.file_name, b"other weights")
+    monkeypatch.setenv("FUNDUS_WEIGHTS", str(tmp_path))
+    with pytest.raises(FundusError, match="SHA-256"):
+        hub.RESNET50.load()
+
+
+def test_without_a_network_it_says_what_is_missing_and_takes_a_folder(tmp_path, monkeypatch):
+    weights = hub.RESNET50.fetch()
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("FUNDUS_WEIGHTS", str(tmp_path))
+    missing = fundus("predict", RETINA, "--model=resnet50-1")
+    assert missing.returncode == 2
+    assert "resnet50.a1_in1k.safetensors, and start again with FUNDUS_WEIGHTS" in missing.stderr
+    assert "Traceback" not in missing.stderr
+
+    (tmp_path / "resnet50.a1_in1k.safetensors").symlink_to(weights)
+    supplied = fundus("predict", RETINA, "--model=resnet50-1")
+    assert (supplied.returncode, supplied.stderr) == (0, "")
