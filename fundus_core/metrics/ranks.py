@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.metrics.bins import Moves
-from fundus_core.metrics.sector_scores import is_empty, smooth, strongest
+from fundus_core.metrics.sector_scores import is_empty, region_shares, scored_area
 
 _MOVES = 64
 _PIXELS_MOVED = 400
@@ -15,41 +15,47 @@ _PIXELS_MOVED = 400
 
 @dataclass(frozen=True, eq=False)
 class Ranks:
-    """Of the seven regions: as they are, and on average when the map is moved and turned at random."""
+    """The seven regions' ranks: as observed, and on average with the map moved and turned at random."""
 
     observed: np.ndarray
     at_random: np.ndarray
 
     @classmethod
     def of_map(
-        cls, saliency: np.ndarray, regions: np.ndarray, measure: str, threshold: float
+        cls,
+        saliency: np.ndarray,
+        regions: np.ndarray,
+        score: str,
+        threshold: float,
+        *,
+        per_area: bool = False,
     ) -> "Ranks | None":
+        """Rank the regions by their score, or by their score divided by their area."""
         if is_empty(saliency):
             return None
-        values = smooth(saliency) if measure == "smoothed" else saliency.astype(float)
-        (y, x), rng = np.nonzero(strongest(values, threshold)), np.random.default_rng(0)
+        (y, x), rng = np.nonzero(scored_area(saliency, score, threshold)), np.random.default_rng(0)
         some = rng.permutation(len(y))[:_PIXELS_MOVED]
         moved = regions[Moves.drawn(rng, _MOVES, len(regions)).of(y[some], x[some])]
-        area = _counts(regions.ravel()).clip(1) if measure == "per-area" else 1
-        at_random = unit_ranks(_counts(moved) / area).mean(axis=0)
-        return cls(unit_ranks(_counts(regions[y, x]) / area), at_random)
+        area = region_shares(regions.ravel()).clip(1 / regions.size) if per_area else 1
+        at_random = unit_ranks(region_shares(moved) / area).mean(axis=0)
+        return cls(unit_ranks(region_shares(regions[y, x]) / area), at_random)
 
     @classmethod
     def of_values(cls, values: dict[str, float]) -> "Ranks":
-        """A reference, which is never moved."""
+        """Rank the regions by reference values, which are never moved."""
         ranks = unit_ranks(np.array([values[region] for region in REGIONS]))
         return cls(ranks, ranks)
 
 
 def rho(a: Ranks | None, b: Ranks | None) -> tuple[float, float]:
-    """As observed, and by area only. NaN if either has no order."""
+    """Give rho as observed, and as area alone would make it. NaN if a map has no order."""
     if a is None or b is None or not (a.observed.any() and b.observed.any()):
         return np.nan, np.nan
     return float(a.observed @ b.observed), float(a.at_random @ b.at_random)
 
 
 def pixel_rho(a: np.ndarray, b: np.ndarray) -> float:
-    """Over all pixels of two maps that are not empty."""
+    """Give rho over all pixels of two maps that are not empty."""
     return float(np.corrcoef(rankdata(a), rankdata(b))[0, 1])
 
 
@@ -61,7 +67,3 @@ def unit_ranks(scores: np.ndarray) -> np.ndarray:
         ranks += (columns > other).view(np.int8) - (columns < other).view(np.int8)
     length = np.sqrt(np.square(ranks).sum(axis=0, dtype=np.float32))
     return np.moveaxis(ranks / np.maximum(length, 1), 0, -1)
-
-
-def _counts(indices: np.ndarray) -> np.ndarray:
-    return np.stack([(indices == n).sum(axis=-1) for n in range(len(REGIONS))], axis=-1)

@@ -12,6 +12,7 @@ from fundus_core.saliency.step import PAPER_THRESHOLD
 
 DEFAULT_THRESHOLD = PAPER_THRESHOLD
 MEASURES = {"paper": "Paper's score", "smoothed": "Smoothed", "per-area": "Divided by area"}
+SCORES = {"smoothed": "Smoothed", "paper": "Unsmoothed (paper's)"}
 CLEAR_LEAD = 0.2
 _BLUR = 1 / 28
 _SIGNIFICANCE = 0.05
@@ -19,28 +20,34 @@ _SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class Shares:
-    """Each region's share of `pixels` pixels. The seven sum to 1."""
+    """Each region's share of a map's strongest area, which has `pixels` pixels. They sum to 1.
+
+    `favoured` is the region furthest above chance. It is the `leader` too if its lead is clear.
+    """
 
     regions: dict[str, float]
     pixels: int
+    favoured: str
+    leader: str | None
 
 
 @dataclass(frozen=True)
 class Scores:
-    """The paper's score, the same after a blur, and what area alone would give.
-
-    `leader` is the region whose smoothed score is clearly above chance, if there is one.
-    """
+    """The paper's score, the same after a blur, and what area alone would give."""
 
     paper: Shares
     smoothed: Shares
     chance: dict[str, float]
-    leader: str | None
+
+    @property
+    def leader(self) -> str | None:
+        """The region whose smoothed score is clearly above chance, if there is one."""
+        return self.smoothed.leader
 
     @property
     def favoured(self) -> str:
         """The region whose smoothed score is furthest above chance, clearly or not."""
-        return _furthest_above(self.smoothed.regions, self.chance)
+        return self.smoothed.favoured
 
 
 def check_threshold(threshold: float) -> None:
@@ -63,6 +70,16 @@ def smooth(saliency: np.ndarray) -> np.ndarray:
     return cv2.GaussianBlur(positive, (0, 0), _BLUR * len(saliency), borderType=cv2.BORDER_REFLECT)
 
 
+def scored_area(saliency: np.ndarray, score: str, threshold: float) -> np.ndarray:
+    """Mark the pixels that one of the two SCORES counts."""
+    return strongest(smooth(saliency) if score == "smoothed" else saliency.astype(float), threshold)
+
+
+def region_shares(indices: np.ndarray) -> np.ndarray:
+    """Give each region's share of some pixels, from their indices in REGIONS on the last axis."""
+    return np.stack([(indices == n).mean(axis=-1) for n in range(len(REGIONS))], axis=-1)
+
+
 def score_map(
     saliency: np.ndarray,
     regions: np.ndarray,
@@ -74,14 +91,13 @@ def score_map(
     check_threshold(threshold)
     if is_empty(saliency):
         return None
-    smoothed = _shares(regions[strongest(smooth(saliency), threshold)])
-    chance = _shares(regions.ravel()).regions
+    chance = region_shares(regions.ravel())
     # Neighbours are no independent evidence: count spots, each as large as one blurred pixel or grain.
     spot = max(2 * np.pi * (_BLUR * len(saliency)) ** 2 * -np.log(threshold), grain**2)
-    leader = _leader(smoothed.regions, chance, max(smoothed.pixels / spot, 1))
-    return Scores(
-        _shares(regions[strongest(saliency.astype(float), threshold)]), smoothed, chance, leader
-    )
+    shares = {
+        x: _shares(regions[scored_area(saliency, x, threshold)], chance, spot) for x in SCORES
+    }
+    return Scores(**shares, chance=_by_region(chance))
 
 
 def angular_profile(saliency: np.ndarray, angles: np.ndarray, disc: np.ndarray) -> np.ndarray:
@@ -93,20 +109,16 @@ def angular_profile(saliency: np.ndarray, angles: np.ndarray, disc: np.ndarray) 
     return means / (means.max() or 1)
 
 
-def _shares(indices: np.ndarray) -> Shares:
-    counts = np.bincount(indices, minlength=len(REGIONS))
-    return Shares(dict(zip(REGIONS, (counts / len(indices)).tolist(), strict=True)), len(indices))
-
-
-def _furthest_above(scores: dict[str, float], chance: dict[str, float]) -> str:
-    return max(scores, key=lambda region: scores[region] - chance[region])
-
-
-def _leader(scores: dict[str, float], chance: dict[str, float], spots: float) -> str | None:
-    """A binomial test on the spots, corrected for picking the best of seven regions."""
-    best = _furthest_above(scores, chance)
-    hits = scores[best] * spots
-    by_luck = betainc(hits, spots - hits + 1, chance[best])
+def _shares(indices: np.ndarray, chance: np.ndarray, spot: float) -> Shares:
+    """The lead is tested as a binomial on the spots, corrected for picking the best of seven."""
+    shares, spots = region_shares(indices), max(len(indices) / spot, 1)
+    best = int(np.argmax(shares - chance))
+    hits = shares[best] * spots
+    by_luck = betainc(hits, spots - hits + 1, chance[best]) * len(REGIONS)
     # Among very many spots even a slight excess is significant, but it is not clear.
-    is_clear = scores[best] - chance[best] >= CLEAR_LEAD
-    return best if is_clear and by_luck * len(REGIONS) < _SIGNIFICANCE else None
+    leads = shares[best] - chance[best] >= CLEAR_LEAD and by_luck < _SIGNIFICANCE
+    return Shares(_by_region(shares), len(indices), REGIONS[best], REGIONS[best] if leads else None)
+
+
+def _by_region(values: np.ndarray) -> dict[str, float]:
+    return dict(zip(REGIONS, values.tolist(), strict=True))

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
 from fundus_core.models.catalogue import Model
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.prediction import Prediction
 
 Row = dict[str, Any]
 _COLUMNS = "file p_glaucoma eye eye_source outlines disc_x disc_y disc_diameter vcdr rim_order"
-_LATER_COLUMNS = "error call part eye_question orientation_question"
+_LATER_COLUMNS = (
+    "error call part eye_question orientation_question say_glaucoma thinnest_rim scheme"
+)
 
 
 def eye_facts(eye: Eye) -> Row:
@@ -28,7 +31,8 @@ def eye_facts(eye: Eye) -> Row:
 def rim_facts(eye: Eye) -> Row:
     rim = eye.rim()
     widths = rim and {name: round(width, 4) for name, width in rim.sectors.items()}
-    return {"rim": widths, "rim_order": rim and rim.order}
+    thinnest = {name: each.thinnest for name in SCHEMES if (each := eye.rim(name))}
+    return {"rim": widths, "rim_order": rim and rim.order, "thinnest_by_scheme": thinnest or None}
 
 
 def prediction_facts(prediction: Prediction) -> Row:
@@ -36,6 +40,7 @@ def prediction_facts(prediction: Prediction) -> Row:
         "p_glaucoma": prediction.p_glaucoma,
         "call": prediction.call,
         "models": prediction.models,
+        "say_glaucoma": prediction.calls["glaucoma"],
     }
 
 
@@ -43,7 +48,9 @@ def table_columns(models: list[Model]) -> list[str]:
     return [*_COLUMNS.split(), *(model.name for model in models), *_LATER_COLUMNS.split()]
 
 
-def flattened(facts: Row) -> Row:
-    """With a key for each of `table_columns` that is known."""
+def flattened(facts: Row, scheme: str = DEFAULT_SCHEME) -> Row:
+    """Add a key for each of `table_columns` that is known. The thinnest rim is that of `scheme`."""
     center = dict(zip(("disc_x", "disc_y"), facts.get("disc_center", ()), strict=False))
-    return facts | facts.get("models", {}) | center
+    thinnest = facts.get("thinnest_by_scheme")
+    rim = {"thinnest_rim": thinnest[scheme], "scheme": scheme} if thinnest else {}
+    return facts | facts.get("models", {}) | center | rim

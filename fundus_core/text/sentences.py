@@ -1,57 +1,26 @@
-"""An explanation in plain words."""
+"""Old names, until their users have moved."""
 
-from collections.abc import Iterable
-
-import numpy as np
-
-from fundus_core.anatomy.outlines import OutlineSource
+# ruff: noqa: F401
 from fundus_core.anatomy.sectors import REGION_NAMES, REGIONS, SECTORS, Scheme
-from fundus_core.anatomy.side import Laterality, SideSource
-from fundus_core.metrics.calls import BORDERLINE, CALLS
-from fundus_core.metrics.evaluation import Row
 from fundus_core.metrics.sector_scores import CLEAR_LEAD, Scores
-from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import Model
-from fundus_core.photos.photograph import SIDE_NAMES
 from fundus_core.saliency.registry import Method
 from fundus_core.tasks.explanation import Explanation
-from fundus_core.tasks.prediction import Prediction
-
-NOT_A_DIAGNOSIS = "For research and teaching, not diagnosis."
-FOOTNOTE = f"The score is not a patient's risk. {NOT_A_DIAGNOSIS}"
-LIMITS = (
-    f"The score runs from 0 to 1. Under {BORDERLINE[0]} the model says normal, over {BORDERLINE[1]} "
-    "glaucoma, and between them the eye is borderline. The score is not a patient's risk. "
-    "The shipped models learned from a few hundred research photographs, and do worse on other "
-    "cameras, on tilted or hypoplastic discs, in high myopia and with other eye disease."
+from fundus_core.text.evaluation import (
+    accuracy_summary,
+    calls_summary,
+    group_title,
+    summary_row_title,
 )
-OUTLINE_SOURCES: dict[OutlineSource, str] = {
-    "dataset": "Outlines from the dataset",
-    "user": "Your outlines",
-    "model": "Outlines by a model",
-    "corrected": "Outlines corrected by you",
-}
-_SIDE_SOURCES: dict[SideSource, str] = {
-    "user": "as you chose",
-    "dicom": "from the DICOM file",
-    "dataset": "from the dataset",
-    "file name": "from the file's name",
-    "model": "judged by a model",
-}
-
-
-def side_note(laterality: Laterality) -> str:
-    if laterality.side is None or laterality.source is None:
-        return "Side unknown"
-    return f"{SIDE_NAMES[laterality.side]}, {_SIDE_SOURCES[laterality.source]}"
-
-
-def score_text(p_glaucoma: float) -> str:
-    """Two decimals, but never rounded to certainty or onto a dividing line."""
-    if not 0.01 <= p_glaucoma <= 0.99:
-        return "over 0.99" if p_glaucoma > 0.5 else "under 0.01"
-    is_close = any(abs(p_glaucoma - line) < 0.005 for line in (0.5, *BORDERLINE))
-    return f"{p_glaucoma:.{4 if is_close else 2}f}"
+from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
+from fundus_core.text.predictions import (
+    FOOTNOTE,
+    LIMITS,
+    NOT_A_DIAGNOSIS,
+    score_text,
+    votes_sentence,
+)
+from fundus_core.text.words import listed, region_phrase
 
 
 def summary(explanation: Explanation, scores: Scores | None) -> str:
@@ -90,15 +59,6 @@ def _called(explanation: Explanation) -> str:
     leaning = explanation.explained_class
     calls = {"glaucoma": "glaucomatous", "borderline": f"borderline (leaning to {leaning})"}
     return calls.get(explanation.call, "normal")
-
-
-def region_phrase(region: str) -> str:
-    return "the area outside the disc" if region == "B" else f"the {REGION_NAMES[region]} sector"
-
-
-def listed(names: Iterable[str]) -> str:
-    *first, last = [*names] or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def pink_note(threshold: float) -> str:
@@ -153,57 +113,3 @@ def settings_note(explanation: Explanation) -> str:
 
 def map_title(method: Method, model: Model) -> str:
     return f"{method.title} · {model.title}"
-
-
-def votes_sentence(prediction: Prediction) -> str:
-    counts = {call: prediction.calls[call] for call in CALLS if prediction.calls[call]}
-    if len(counts) == 1:
-        return f"All {len(prediction.models)} models say {next(iter(counts))}."
-    split = (
-        "**The models disagree:**" if {"glaucoma", "normal"} <= counts.keys() else "Of the models,"
-    )
-    said = listed(f"{count} say{'s' * (count == 1)} {call}" for call, count in counts.items())
-    return f"{split} {said}. Together: {prediction.call}."
-
-
-def group_title(group: str) -> str:
-    family, _, control = group.partition("-")
-    if family not in ARCHITECTURES or "." in group:
-        return group
-    return ", ".join(filter(None, [ARCHITECTURES[family].title, control]))
-
-
-def summary_row_title(name: str) -> str:
-    titles = {"mean of these": "Mean of all", "together": "Together"}
-    return titles.get(name) or f"{group_title(name.removeprefix('mean of '))}, mean"
-
-
-def calls_summary(row: Row) -> str:
-    """Say how often each call was right."""
-    said = {
-        "glaucoma": "The call glaucoma was right for {} of {} eyes.",
-        "normal": "The call normal was right for {} of {}.",
-        "borderline": "{1} were borderline, and {0} of those leaned the right way.",
-    }
-    return " ".join(
-        text.format(f"{row[f'right_{call}']:,}", f"{row[f'called_{call}']:,}")
-        for call, text in said.items()
-        if row[f"called_{call}"]
-    )
-
-
-def accuracy_summary(row: Row, labels: np.ndarray, models: int) -> str:
-    eyes = (
-        f"{row['eyes']:,} eyes of {row['dataset']}"
-        if row["dataset"] != "other"
-        else f"{row['eyes']:,} eyes"
-    )
-    return (
-        f"On {eyes}, {labels.sum():,} of them with glaucoma, "
-        f"{f'the {models} models together find' if models > 1 else 'the model finds'} "
-        f"{row['sensitivity']:.0%} of the glaucoma and clear{'s' * (models == 1)} "
-        f"{row['specificity']:.0%} of the normal eyes. The AUC is {row['auc']:.3f} "
-        f"({row['auc_low']:.2f} to {row['auc_high']:.2f})."
-        + f" {row['refused']:,} more could not be judged." * bool(row["refused"])
-        + " That is too few eyes to tell much." * bool(min(labels.sum(), (~labels).sum()) < 20)
-    )

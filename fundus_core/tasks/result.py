@@ -1,0 +1,86 @@
+"""A result: an explanation's numbers, what they are, and their doubts. Every view renders one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME
+from fundus_core.metrics.ranks import Ranks
+from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, Shares, scored_area
+from fundus_core.tasks.explanation import Explanation
+
+LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
+Doubt = Literal[
+    "orientation", "side", "part", "outlines", "borderline", "empty", "estimate", "sum", "edge"
+]
+# Sundararajan et al. 2017 ask for more steps when the sum is further off than this.
+_SUM_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Display:
+    """How a map is drawn and scored, on a screen or in a file.
+
+    `score` is one of SCORES. With `per_area`, two maps are compared by each region's score
+    divided by its area.
+    """
+
+    layers: Sequence[str] = LAYERS[:-1]
+    opacity: float = 0.7
+    threshold: float = DEFAULT_THRESHOLD
+    scheme: str = DEFAULT_SCHEME
+    score: str = "smoothed"
+    per_area: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An explanation, scored as `display` says. An empty map or an unknown side has no `scores`."""
+
+    explanation: Explanation
+    display: Display
+    scores: Scores | None
+
+    @classmethod
+    def of(cls, explanation: Explanation, display: Display) -> "Result":
+        return cls(explanation, display, explanation.scores(display.scheme, display.threshold))
+
+    @property
+    def shares(self) -> Shares | None:
+        """The chosen score: the one that is outlined, put in words and compared."""
+        return self.scores and getattr(self.scores, self.display.score)
+
+    def area(self) -> np.ndarray:
+        """Mark the pixels of the crop that `shares` counts."""
+        return scored_area(self.explanation.map, self.display.score, self.display.threshold)
+
+    def ranks(self) -> Ranks | None:
+        """Rank the regions by `shares`, to compare this map with another."""
+        explanation, display = self.explanation, self.display
+        if (regions := explanation.eye.regions(len(explanation.crop), display.scheme)) is None:
+            return None
+        return Ranks.of_map(
+            explanation.map, regions, display.score, display.threshold, per_area=display.per_area
+        )
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        """What a reader must know before relying on the numbers. `text.doubts` words each."""
+        explanation, eye, notes = self.explanation, self.explanation.eye, self.explanation.notes
+        allowed_error = _SUM_TOLERANCE * abs(notes.get("margin_change", 0))
+        architecture = explanation.model.architecture
+        pair = (explanation.method.id, architecture and architecture.name)
+        raised: dict[Doubt, object] = {
+            "orientation": eye.orientation_question,
+            "side": eye.laterality.question and not eye.orientation_question,
+            "part": eye.part,
+            "outlines": eye.outlines.source == "model",
+            "borderline": explanation.call == "borderline",
+            "empty": explanation.is_empty,
+            "estimate": notes.get("masks_run", 0) < notes.get("masks", 0),
+            "sum": notes.get("completeness_error", 0) > allowed_error,
+            "edge": pair == ("guided", "inceptionv3"),
+        }
+        return [doubt for doubt, is_raised in raised.items() if is_raised]
