@@ -2,7 +2,16 @@
 
 
 class FundusError(Exception):
-    """Something that the user can put right. The message says what, and names no photograph."""
+    """Something that the user can put right. The message says what, and names no photograph.
+
+    Examples
+    --------
+    >>> try:
+    ...     read_eye(b"")
+    ... except FundusError as error:
+    ...     print(type(error).__name__, error)
+    UnreadableFile The file is empty.
+    """
 
 
 class UnreadableFile(FundusError):

@@ -1,7 +1,7 @@
 """A photograph, and the two sides that an eye can be on."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -18,17 +18,19 @@ SIDE_NAMES: dict[Side, str] = {"OD": "Right eye (OD)", "OS": "Left eye (OS)"}
 class Photograph:
     """Upright RGB pixels, (height, width, 3) uint8, and the side that a DICOM file states.
 
-    `orientation` is how the user turned the file's picture, or None if they have not said.
+    `orientation` is how the user turned the file's picture, or None if they have not said. Only
+    results from a photograph that `is_on_disk` may be cached on disk: an upload's stay in memory.
     """
 
     pixels: np.ndarray
     side: Side | None = None
     orientation: Orientation | None = None
+    is_on_disk: bool = False
 
     def oriented(self, orientation: Orientation | None) -> "Photograph":
         if orientation is None:
             return self
-        return Photograph(orientation.of_pixels(self.pixels), self.side, orientation)
+        return replace(self, pixels=orientation.of_pixels(self.pixels), orientation=orientation)
 
     @cached_property
     def panels(self) -> list[Panel]:

@@ -23,8 +23,8 @@ def as_blocks(cam: np.ndarray, grid: Grid, size: int) -> np.ndarray:
 
 def grad_cam(network: Classifier, image: np.ndarray) -> Iterator[Step]:
     """Selvaraju et al. 2017."""
-    activations, slopes = network.activations(image)
-    cam = np.maximum(activations @ slopes.mean(axis=(0, 1)), 0)
+    activations, gradients = network.activations(image)
+    cam = np.maximum(activations @ gradients.mean(axis=(0, 1)), 0)
     yield Step(1, {"gradcam": as_blocks(cam, network.grid, len(image))}, network.grid.stride)
 
 
@@ -41,12 +41,12 @@ def extra_cams(network: Classifier, image: np.ndarray) -> Iterator[Step]:
         # Zero with the margin's gradient: Grad-CAM++ takes its exponential, which would overflow.
         return values[:, 0] - tf.stop_gradient(values[:, 0])
 
-    activations, slopes = network.activations(image)
+    activations, gradients = network.activations(image)
     given, top = keras.Input(activations.shape), keras.layers.Dense(1, use_bias=False)
     model = keras.Model(
         given, top(keras.layers.Flatten()(keras.layers.Identity(name="cam")(given)))
     )
-    top.set_weights([slopes.reshape(-1, 1)])
+    top.set_weights([gradients.reshape(-1, 1)])
     maps = {}
     for name, method in {"gradcampp": GradcamPlusPlus, "layercam": Layercam}.items():
         cams = method(model)(

@@ -9,9 +9,15 @@ Value = int | float | str
 
 @dataclass(frozen=True)
 class Option:
-    """One of `words`, or a number within `limits`: whole unless the default is a float.
+    """A setting of a saliency method.
 
-    With `only_with`, it matters only while another setting has that value.
+    Its value is one of `words`, or a number within `limits`: a whole one unless the default is a
+    float. With `only_with`, it matters only while another setting has that value.
+
+    Examples
+    --------
+    >>> Option("samples", "Samples", 16, (1, 256)).parse("32")
+    32
     """
 
     name: str

@@ -27,9 +27,29 @@ _MODULE = "fundus_own_methods"
 def saliency_method(
     title: str, kind: Kind, shows: str, options: Iterable[Option] = ()
 ) -> Callable[[Function], Function]:
-    """Add `function(network, image, **settings)` as a method, whose id is the function's name.
+    """Register the decorated function as a saliency method, whose id is the function's name.
 
-    It returns a (size, size) map, or yields a `Step` after each batch.
+    The function takes `(network, image, **settings)`. The image is (size, size, 3), float32 RGB in
+    0..255. It returns a (size, size) map, or yields a `Step` after each batch.
+
+    Parameters
+    ----------
+    title : str
+        The method's name on screens and figures.
+    kind : {"contribution", "sensitivity"}
+        Whether the map shows what led to the answer, or what would change it.
+    shows : str
+        One sentence that tells a reader what the map shows.
+    options : list of Option
+        The settings that the function takes as keywords.
+
+    Examples
+    --------
+    >>> @saliency_method("Brightness", "contribution", "Shows how bright each pixel is.")
+    ... def brightness(network, image):
+    ...     return image.mean(axis=-1)
+    >>> explain(read_eye(photo), method="brightness").map.shape
+    (224, 224)
     """
 
     def add(function: Function) -> Function:

@@ -41,19 +41,19 @@ class Quadrature:
 
     def probabilities(self, margins: np.ndarray) -> np.ndarray:
         """Every map's expected weight, from the margins of those chosen."""
-        surprises = self._surprises(margins)
-        mean = margins.mean() + surprises @ self._factors[: len(surprises)]
-        variance = np.mean(surprises**2) * self._variance.clip(0)
+        residuals = self._residuals(margins)
+        mean = margins.mean() + residuals @ self._factors[: len(residuals)]
+        variance = np.mean(residuals**2) * self._variance.clip(0)
         expected: np.ndarray = expit(mean / np.sqrt(1 + np.pi * variance / 8))
         expected[self.chosen] = expit(margins)
         return expected
 
-    def doubt(self, margins: np.ndarray) -> np.ndarray:
+    def deviation(self, margins: np.ndarray) -> np.ndarray:
         """The standard deviation of each of the sum's cells."""
-        scale = np.mean(self._surprises(expit(margins)) ** 2)
+        scale = np.mean(self._residuals(expit(margins)) ** 2)
         return np.asarray(np.sqrt(scale * (self._maps * self._with_sum).sum(axis=0).clip(0)))
 
-    def _surprises(self, values: np.ndarray) -> np.ndarray:
+    def _residuals(self, values: np.ndarray) -> np.ndarray:
         """How far each value is from what the earlier ones predict, in standard deviations."""
         fitted = self.chosen[:MOST_FITTED]
         cholesky = self._factors[: len(fitted), fitted].T

@@ -12,8 +12,8 @@ from fundus_core.saliency.step import Step
 Settings = dict[str, Value]
 Kind = Literal["sensitivity", "contribution"]
 KINDS: dict[Kind, str] = {
-    "contribution": "Contribution: what the model's answer is owed to.",
-    "sensitivity": "Sensitivity: what would change the model's answer, in either direction.",
+    "contribution": "Contribution maps show which parts of the photograph led to this answer.",
+    "sensitivity": "Sensitivity maps show where a change would move the answer, either way.",
 }
 
 

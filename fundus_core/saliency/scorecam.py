@@ -11,7 +11,7 @@ from fundus_core.saliency.quadrature import MOST_FITTED, Quadrature
 from fundus_core.saliency.step import PAPER_THRESHOLD, Step, batches, plain_image
 
 _FEWEST = 48
-_DOUBT = 0.022  # as a share of the map's peak
+_DEVIATION = 0.022  # as a share of the map's peak
 _MISPLACED = 0.02  # as a share of the cells above the threshold
 _NEAR = 0.02
 _FOCUS = 0.6  # of half the side
@@ -53,7 +53,7 @@ def score_cam(network: Classifier, image: np.ndarray, *, masks: int | str) -> It
         margins = np.r_[margins, network.margins(faded + enlarged[..., None] * (image - faded))]
         cam = np.maximum(quadrature.probabilities(margins) @ summed, 0).reshape(cells, cells)
         may_stop = masks == "auto" and batch.stop >= _FEWEST
-        is_sure = may_stop and _is_settled(cam.ravel(), quadrature.doubt(margins))
+        is_sure = may_stop and _is_settled(cam.ravel(), quadrature.deviation(margins))
         notes: dict[str, float] = {"masks_run": batch.stop, "masks": total}
         maps = {"scorecam": as_blocks(cam, grid, size)}
         yield Step(1 if is_sure else batch.stop / count, maps, grid.stride, notes)
@@ -61,11 +61,13 @@ def score_cam(network: Classifier, image: np.ndarray, *, masks: int | str) -> It
             return
 
 
-def _is_settled(cam: np.ndarray, doubt: np.ndarray) -> bool:
+def _is_settled(cam: np.ndarray, deviation: np.ndarray) -> bool:
     """Whether its values are sure enough, and also which of them a sector's score will count."""
     above = cam - PAPER_THRESHOLD * cam.max()
-    misplaced = ndtr(-np.abs(above) / doubt.clip(1e-30)).sum()
-    return bool(doubt.max() <= _DOUBT * cam.max() and misplaced <= _MISPLACED * np.sum(above > 0))
+    misplaced = ndtr(-np.abs(above) / deviation.clip(1e-30)).sum()
+    return bool(
+        deviation.max() <= _DEVIATION * cam.max() and misplaced <= _MISPLACED * np.sum(above > 0)
+    )
 
 
 def _masks(channels: np.ndarray) -> np.ndarray:

@@ -12,9 +12,16 @@ GRADIENT_BATCH = 4  # a gradient keeps every layer's output
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The (size, size) maps so far, by method. They are final when `done` is 1.
+    """What a slow method yields after each batch: its (size, size) maps so far, by method id.
 
-    `grain` is the side, in pixels, of the least patch that the method can tell from its neighbour.
+    The maps are final when `done` is 1. `grain` is the side, in pixels, of the least patch that the
+    method can tell from its neighbour.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Step(0.5, {"mine": np.zeros((224, 224))}, grain=32).done
+    0.5
     """
 
     done: float

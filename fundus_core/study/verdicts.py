@@ -1,53 +1,63 @@
 """How a method did in a study's sanity checks. Importing this loads no table library."""
 
 import functools
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from fundus_core.locations import SHIPPED_STUDY, own_study
 from fundus_core.models.catalogue import Model
 from fundus_core.tasks.evidence import Verdict
+from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.provenance import method_provenance
+from fundus_core.tasks.task import Task, in_one_step
 
 Verdicts = dict[str, Verdict]
-Studies = tuple[tuple[Path, tuple[Path, ...]], ...]
 
 
-def studies_at_hand() -> Studies:
-    """The user's study and the shipped one, each with its files, whose names change with the rows."""
+def verdicts_task(explanation: Explanation) -> Task[Verdicts]:
+    """Look up the verdict against each control, in the user's study and then in the shipped one.
+
+    A study counts only if it ran these very weights, method version and settings.
+    """
     folders = filter(None, [own_study(), SHIPPED_STUDY])
-    return tuple((folder, tuple(sorted(folder.rglob("rows-*.parquet")))) for folder in folders)
+    # The files' names change with their rows, and so make the task a new one.
+    studies = [(folder, tuple(sorted(folder.rglob("rows-*.parquet")))) for folder in folders]
+    method = explanation.method
+    provenance = method_provenance(method.family, explanation.settings)
+    return Task(
+        "verdicts", in_one_step, (_look_up, studies, explanation.model, method.id, provenance)
+    )
 
 
-def sanity_verdicts(model: Model, method: str, studies: Studies = ()) -> Verdicts:
-    """By control, from the first study that checked the method on these very weights."""
-    found = (_of_study(*study, model, method) for study in studies or studies_at_hand() if study[1])
-    return next(filter(None, found), {})
+def _look_up(
+    studies: list[tuple[Path, tuple[Path, ...]]],
+    model: Model,
+    method: str,
+    provenance: dict[str, Any],
+) -> Verdicts:
+    from fundus_core.study.files import Study
 
-
-def compute_verdicts(
-    model: Model, method: str, studies: Studies
-) -> Iterator[tuple[float, Verdicts]]:
-    yield 1, sanity_verdicts(model, method, studies)
-
-
-def _of_study(folder: Path, files: tuple[Path, ...], model: Model, method: str) -> Verdicts:
-    digests, verdicts = _all_verdicts(folder, files, method)
-    return verdicts.get(model.family, {}) if digests.get(model.name) == model.digest else {}
+    for folder, files in studies:
+        about = Study(folder).about() if files else {"models": {}, "methods": {}}
+        ran = about["models"].get(model.name), about["methods"].get(method)
+        if ran == (model.digest, provenance) and (
+            verdicts := _all_verdicts(folder, files, method).get(model.family)
+        ):
+            return verdicts
+    return {}
 
 
 @functools.lru_cache(maxsize=32)
-def _all_verdicts(
-    folder: Path, files: tuple[Path, ...], method: str
-) -> tuple[dict[str, str], dict[str, Verdicts]]:
+def _all_verdicts(folder: Path, files: tuple[Path, ...], method: str) -> dict[str, Verdicts]:
     from fundus_core.metrics.agreement import randomization
     from fundus_core.study.files import Study
     from fundus_core.study.reading import read_scores
 
-    cube = read_scores(study := Study(folder)).part(methods=[method])
+    scores = read_scores(Study(folder)).part(methods=[method])
     verdicts: dict[str, Verdicts] = {}
-    for control in ("untrained", "shuffled") if cube.methods else ():
-        table = randomization(cube, control, "architecture", same_class=False).table
+    for control in ("untrained", "shuffled") if scores.methods else ():
+        table = randomization(scores, control, "architecture", same_class=False).table
         for cell in table[table["verdict"] != "too few eyes"].to_dict("records"):
             of_family = verdicts.setdefault(cell["row"], {})
             of_family[control] = Verdict(cell["verdict"], cell["eyes"])
-    return study.about()["models"], verdicts
+    return verdicts

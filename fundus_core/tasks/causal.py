@@ -1,6 +1,5 @@
 """What taking parts of an eye away does to a model's answer."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from fundus_core.models.catalogue import DEFAULT_MODEL, Model, ModelName, select
 from fundus_core.saliency import removal
 from fundus_core.tasks.explanation import Explanation, explained_network
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +31,70 @@ class Curves:
 def shapley(
     eye: Eye, model: ModelName = DEFAULT_MODEL, scheme: str = DEFAULT_SCHEME
 ) -> dict[str, float]:
-    """Each region's share, in logits, of the explained score's change from a blank to the crop."""
-    chosen = select_model(model)
-    if (regions := eye.regions(chosen.size, scheme)) is None:
-        raise FundusError("Sectors need the eye's side.")
-    return deque(compute_shapley(eye.crop(*chosen.input), chosen, regions), 1)[0][1]
+    """Compute how much each region of the disc adds to the model's answer.
+
+    These are exact Shapley values, from all 128 sets of the seven regions. A region that is left
+    out takes the crop's mean colour.
+
+    Parameters
+    ----------
+    eye : Eye
+        From `read_eye`. Its side must be known.
+    model : str, path or Model
+        One model.
+    scheme : {"90-40-110", "90-45-90", "garway-heath"}
+        The sectors' angles.
+
+    Returns
+    -------
+    dict
+        Logits by region. They sum to the change in the explained score from a blank to the crop.
+
+    Examples
+    --------
+    >>> list(shapley(read_eye(photo), keras_file))
+    ['T', 'TS', 'NS', 'N', 'NI', 'TI', 'B']
+    """
+    return shapley_task(eye, select_model(model), scheme).result()
 
 
 def curves(explanation: Explanation, *, at_random: bool = False) -> Curves:
-    """In the order of the map, or in five random ones."""
+    """Follow the explained score as the map's strongest parts are deleted, or inserted, first.
+
+    Parameters
+    ----------
+    explanation : Explanation
+        From `explain`. Its map gives the order of the crop's 14 x 14 cells.
+    at_random : bool
+        Use five random orders instead, as the reference that a faithful map should beat.
+
+    Returns
+    -------
+    Curves
+        `deletion` and `insertion`, each (orders, 15), in logits.
+
+    Examples
+    --------
+    >>> explanation = explain(read_eye(photo), keras_file, "grad")
+    >>> curves(explanation).deletion.shape, curves(explanation, at_random=True).areas.shape
+    ((1, 15), (2, 5))
+    """
+    return curves_task(explanation, at_random=at_random).result()
+
+
+def shapley_task(eye: Eye, model: Model, scheme: str) -> Task[dict[str, float]]:
+    if (regions := eye.regions(model.size, scheme)) is None:
+        raise FundusError("Sectors need the eye's side.")
+    arguments = (eye.crop(*model.input), model, regions)
+    return Task("shapley", compute_shapley, arguments, eye.photograph.is_on_disk)
+
+
+def curves_task(explanation: Explanation, *, at_random: bool = False) -> Task[Curves]:
     if explanation.is_empty and not at_random:
         raise FundusError("An empty map gives no order.")
     orders = removal.random_orders() if at_random else removal.order_of(explanation.map)
-    return deque(compute_curves(explanation.crop, explanation.model, orders), 1)[0][1]
+    arguments = (explanation.crop, explanation.model, orders)
+    return Task("curves", compute_curves, arguments, explanation.eye.photograph.is_on_disk)
 
 
 def compute_shapley(

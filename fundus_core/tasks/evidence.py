@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from fundus_core.models.catalogue import Model, catalogue
-from fundus_core.saliency.registry import QUICK_METHODS, other_seed
-from fundus_core.tasks.explanation import Explanation, explain, explain_many
-from fundus_core.tasks.prediction import Prediction, predict
+from fundus_core.saliency.registry import METHODS, QUICK_METHODS, Settings, other_seed
+from fundus_core.tasks.explanation import Explanation, explanations
+from fundus_core.tasks.prediction import Prediction, prediction_task
+from fundus_core.tasks.task import Runner, Task, run_here
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,7 @@ class Verdict:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """None is not known yet. `others` are of the same eye and model, by methods of other families.
-
-    SmoothGrad's three share their samples, so they are no check on one another.
-    """
+    """What is not known yet is None. `others` are the quick methods' maps of the same eye and model."""
 
     explanation: Explanation
     votes: Prediction | None = None
@@ -41,16 +39,19 @@ def voters() -> list[Model]:
 
 
 def gather_evidence(
-    explanation: Explanation, at_hand: list[Explanation], checks: dict[str, Verdict]
+    explanation: Explanation, checks: Task[dict[str, Verdict]], run: Runner = run_here
 ) -> Evidence:
-    """It computes the votes, the quick methods that are not `at_hand`, and another seed's map."""
+    """Gather the models' votes, the study's `checks`, the quick methods and another seed's map.
+
+    The same maps are compared for everybody, whatever else has been computed. With a `run` that has
+    not finished, the evidence is incomplete.
+    """
     eye, model, method = explanation.eye, explanation.model, explanation.method
-    known = {each.method.id: each for each in at_hand if each.model == model}
-    lacking = [name for name in QUICK_METHODS if name not in (*known, method.id)]
-    known |= {each.method.id: each for each in explain_many(eye, model, lacking)}
-    reseeded = None
+    wanted = [(model, METHODS[name], Settings()) for name in QUICK_METHODS if name != method.id]
     if settings := other_seed(method.family, explanation.settings):
-        changes = {f"{method.id}.{name}": value for name, value in settings.items()}
-        reseeded = explain(eye, model, method.id, changes)
-    others = [each for each in known.values() if each.method.family != method.family]
-    return Evidence(explanation, predict(eye, voters()), others, reseeded, checks)
+        wanted.append((model, method, settings))
+    votes, verdicts = run([prediction_task(eye, voters()), checks])
+    if votes is None or verdicts is None or None in (maps := explanations(eye, wanted, run)):
+        return Evidence(explanation, votes)
+    reseeded = maps.pop() if settings else None
+    return Evidence(explanation, votes, list(filter(None, maps)), reseeded, verdicts)

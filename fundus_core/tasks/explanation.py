@@ -3,9 +3,10 @@
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -27,6 +28,7 @@ from fundus_core.models.catalogue import (
 )
 from fundus_core.saliency.registry import (
     DEFAULT_METHOD,
+    QUICK_METHODS,
     Family,
     Method,
     Settings,
@@ -37,6 +39,7 @@ from fundus_core.saliency.registry import (
 from fundus_core.saliency.step import Step
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.prediction import predicted_class
+from fundus_core.tasks.task import Runner, Task, run_here
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,25 @@ class Progress:
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """One method's raw map of one model's answer, on the pixels of `crop`."""
+    """One method's saliency map of one model's answer, as `explain` gives it.
+
+    Attributes
+    ----------
+    map : (size, size) float array
+        The raw map, on the pixels of `crop`. Larger values are more salient.
+    crop : (size, size, 3) uint8 array
+        The network's exact input. Its colours may be scaled; `eye.crop` has the true ones.
+    p_glaucoma, call, explained_class
+        The model's score, what that score is called, and the class that the map explains.
+    settings, notes : dict
+        The method's settings, and what it reports of its own accuracy.
+
+    Examples
+    --------
+    >>> scores = explain(read_eye(photo)).scores(scheme="garway-heath", threshold=0.6)
+    >>> round(sum(scores.paper.regions.values()), 6), list(scores.chance)
+    (1.0, ['T', 'TS', 'NS', 'N', 'NI', 'TI', 'B'])
+    """
 
     eye: Eye
     model: Model
@@ -95,7 +116,10 @@ class Explanation:
     def scores(
         self, scheme: str = DEFAULT_SCHEME, threshold: float = DEFAULT_THRESHOLD
     ) -> Scores | None:
-        """None if the map is empty or the eye's side is unknown. No network runs."""
+        """Give each region's share of the map's pixels above `threshold` times its maximum.
+
+        The result is None if the map is empty or the eye's side is unknown. No network runs.
+        """
         if (regions := self.eye.regions(len(self.crop), scheme)) is None:
             return None
         return score_map(self.map, regions, threshold=threshold, grain=self.progress.step.grain)
@@ -107,7 +131,30 @@ def explain(
     method: str = DEFAULT_METHOD,
     settings: Mapping[str, object] | None = None,
 ) -> Explanation:
-    """Explain the class that the model predicts. `settings` are like {"scorecam.masks": "all"}."""
+    """Compute a saliency map for the class that the model predicts.
+
+    Parameters
+    ----------
+    eye : Eye
+        From `read_eye`.
+    model : str, path or Model
+        One model, such as "resnet50-1" or a Keras file.
+    method : str
+        A method's id, such as "gradcam" or "smoothgrad".
+    settings : dict, optional
+        Changes to the method's defaults, such as {"scorecam.masks": "all"}.
+
+    Returns
+    -------
+    Explanation
+        The raw map, with the model's score and the input that it was given.
+
+    Examples
+    --------
+    >>> explanation = explain(read_eye(photo), "resnet50-1", "smoothgrad", {"smoothgrad.samples": 2})
+    >>> explanation.map.shape, explanation.explained_class, explanation.settings["samples"]
+    ((224, 224), 'normal', 2)
+    """
     return next(explain_many(eye, select_model(model), method_named(method).id, settings))
 
 
@@ -117,29 +164,64 @@ def explain_many(
     methods: str | Iterable[str] = "all",
     settings: Mapping[str, object] | None = None,
 ) -> Iterator[Explanation]:
-    """Each method on each model, as it finishes. Methods that can share their work do."""
+    """Compute several methods' maps for several models, sharing the work that they have in common.
+
+    Parameters
+    ----------
+    eye : Eye
+        From `read_eye`.
+    models : str, path, Model, or a list of them
+        Such as "resnet50-1", "resnet50" for its five folds, or "all".
+    methods : str or list of str
+        Methods' ids. "all" means the paper's nine.
+    settings : dict, optional
+        Changes to the methods' defaults, as for `explain`.
+
+    Yields
+    ------
+    Explanation
+        One for each model and method, model by model.
+
+    Examples
+    --------
+    >>> for each in explain_many(read_eye(photo), ["resnet50-1", "resnet50-2"], ["gradcam"]):
+    ...     print(each.model.name, each.method.id)
+    resnet50-1 gradcam
+    resnet50-2 gradcam
+    """
     chosen = select_methods(methods)
     families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
     for _, group in itertools.groupby(select_models(models), lambda m: (m.family, m.input)):
-        sisters = list(group)
-        crop, later = eye.crop(*sisters[0].input), defaultdict(list)
+        sisters, later = list(group), defaultdict(list)
         for family, values in families.items():
-            finished = final_maps(crop, sisters, family, values)
-            for model, progress in zip(sisters, finished, strict=True):
-                for method in (method for method in chosen if method.family == family):
-                    later[model].append(Explanation(eye, model, method, values, crop, progress))
+            wanted = [(m, x, values) for m in sisters for x in chosen if x.family == family]
+            for each in filter(None, explanations(eye, wanted)):
+                later[each.model].append(each)
             yield from later.pop(sisters[0], [])
         yield from itertools.chain(*later.values())
 
 
-def final_maps(
-    crop: np.ndarray, models: list[Model], family: Family, settings: Settings
-) -> list[Progress]:
-    """The models take each batch in turn, so those with one trunk share its pass over the batch."""
-    latest: dict[int, Progress] = {}
-    for steps in itertools.zip_longest(*(compute_maps(crop, m, family, settings) for m in models)):
-        latest |= {n: progress for n, progress in enumerate(steps) if progress}
-    return list(latest.values())
+def explanations(
+    eye: Eye, wanted: Sequence[tuple[Model, Method, Settings]], run: Runner = run_here
+) -> list[Explanation | None]:
+    """Give each wanted map as far as `run` has got, or None. Quick methods are computed first."""
+    crop = cache(lambda model_input: eye.crop(*model_input))
+    names = [(model, method.family, repr(settings)) for model, method, settings in wanted]
+    tasks: dict[tuple[Model, Family, str], Task[Progress]] = {}
+    in_turn = sorted(zip(names, wanted, strict=True), key=lambda x: x[1][1].id not in QUICK_METHODS)
+    for name, (model, method, settings) in in_turn:
+        arguments = (crop(model.input), model, method.family, settings)
+        shares = f"{model.family} {method.family.name}"
+        tasks.setdefault(name, Task("maps", _maps, arguments, eye.photograph.is_on_disk, shares))
+    progress = dict(zip(tasks, run(list(tasks.values())), strict=True))
+    return [
+        progress[name] and Explanation(eye, *each, crop(each[0].input), progress[name])
+        for name, each in zip(names, wanted, strict=True)
+    ]
+
+
+def _maps(*arguments: Any) -> Iterator[tuple[float, Progress]]:
+    return ((progress.step.done, progress) for progress in compute_maps(*arguments))
 
 
 def compute_maps(

@@ -16,10 +16,24 @@ from fundus_core.photos.photograph import SIDE_NAMES, Photograph, Side
 
 @dataclass(frozen=True, eq=False)
 class Eye:
-    """Outlines are in the upright photograph's pixels.
+    """One eye in a photograph, as `read_eye` gives it.
 
-    `part` counts the eyes of a picture that shows several, from 1. `orientation_question` is set
-    while the picture seems to be turned.
+    Attributes
+    ----------
+    outlines : Outlines
+        `disc` and `cup` as (points, 2) arrays of (x, y), in pixels of the upright photograph.
+    part : int or None
+        Which of the picture's eyes this is, from 1, or None if it shows only one.
+    orientation_question : str or None
+        Why the picture seems to be turned.
+
+    Examples
+    --------
+    >>> eye = read_eye(photo)
+    >>> eye.crop(224).shape, eye.outlines.source, list(eye.rim().sectors)
+    ((224, 224, 3), 'model', ['T', 'TS', 'NS', 'N', 'NI', 'TI'])
+    >>> eye.with_side("OD").side
+    'OD'
     """
 
     photograph: Photograph
@@ -35,13 +49,16 @@ class Eye:
 
     @property
     def side(self) -> Side | None:
+        """OD for a right eye, OS for a left one, or None if that is unknown."""
         return self.laterality.side
 
     @property
     def vcdr(self) -> float | None:
+        """The vertical cup-to-disc ratio, or None if no cup is outlined."""
         return vertical_cdr(self.outlines)
 
     def rim(self, scheme: str = DEFAULT_SCHEME) -> Rim | None:
+        """Measure the rim's width in disc diameters. The result is None without a cup or a side."""
         return self.side and measure_rim(self.outlines, self.side, scheme_named(scheme))
 
     def frame(self, size: int) -> Frame:
@@ -57,6 +74,7 @@ class Eye:
         return self.side and region_map(disc, size, self.side, scheme_named(scheme))
 
     def with_side(self, side: Side) -> "Eye":
+        """Give the same eye, stated to be a right (OD) or a left (OS) one."""
         return replace(self, laterality=decide_side(user=checked_side(side)))
 
     def with_outlines(self, outlines: Outlines) -> "Eye":

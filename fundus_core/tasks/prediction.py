@@ -15,6 +15,7 @@ from fundus_core.metrics.calls import Call, call_of
 from fundus_core.models.catalogue import Model, ModelInput, ModelNames, select_models
 from fundus_core.saliency.step import BATCH
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.task import Task
 
 Tag = TypeVar("Tag")
 Crops = dict[ModelInput, np.ndarray]
@@ -22,7 +23,17 @@ Crops = dict[ModelInput, np.ndarray]
 
 @dataclass(frozen=True)
 class Prediction:
-    """Each model's score for glaucoma, from 0 to 1. It is not a patient's risk."""
+    """Each model's score for glaucoma, from 0 to 1, by its name. It is not a patient's risk.
+
+    `p_glaucoma` is the mean score, and `call` says whether that is normal, borderline or glaucoma.
+    `calls` counts the models by their own call, and `votes` by the side of 0.5 that they are on.
+
+    Examples
+    --------
+    >>> prediction = Prediction({"a": 0.9, "b": 0.4})
+    >>> prediction.p_glaucoma, prediction.call, dict(prediction.calls)
+    (0.65, 'borderline', {'glaucoma': 1, 'borderline': 1})
+    """
 
     models: dict[str, float]
 
@@ -44,9 +55,38 @@ class Prediction:
 
 
 def predict(eye: Eye, models: ModelNames = "all") -> Prediction:
-    chosen = select_models(models)
-    crops = crops_for(eye, chosen)
-    return Prediction({model.name: score_crop(crops[model.input], model) for model in chosen})
+    """Score an eye for glaucoma.
+
+    Parameters
+    ----------
+    eye : Eye
+        From `read_eye`.
+    models : str, path, Model, or a list of them
+        Such as "resnet50-1", "resnet50" for its five folds, or a Keras file. "all" is the twenty.
+
+    Returns
+    -------
+    Prediction
+        Each model's score from 0 to 1, their mean, and what that mean is called.
+
+    Examples
+    --------
+    >>> prediction = predict(read_eye(photo), "resnet50")
+    >>> prediction.call, len(prediction.models), prediction.p_glaucoma < 0.2
+    ('normal', 5, True)
+    """
+    return prediction_task(eye, select_models(models)).result()
+
+
+def prediction_task(eye: Eye, models: list[Model]) -> Task[Prediction]:
+    return Task("prediction", _predict, (crops_for(eye, models), models), eye.photograph.is_on_disk)
+
+
+def _predict(crops: Crops, models: list[Model]) -> Iterator[tuple[float, Prediction]]:
+    scores = {}
+    for model in models:
+        scores[model.name] = score_crop(crops[model.input], model)
+        yield len(scores) / len(models), Prediction(dict(scores))
 
 
 def predict_each(

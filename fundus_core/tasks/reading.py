@@ -2,13 +2,13 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fundus_core.anatomy import quality
 from fundus_core.anatomy.drawn import Masks, load_outlines, saved_orientation
 from fundus_core.anatomy.outlines import Outlines
-from fundus_core.anatomy.segmentation import Segmentation, segment
+from fundus_core.anatomy.segmentation import VERSION, Segmentation, segment
 from fundus_core.anatomy.side import decide_side
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
@@ -18,6 +18,8 @@ from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import Photograph, Side
 from fundus_core.photos.read import read_file, read_photograph
 from fundus_core.tasks.eye import Eye, check_drawn, checked_side
+from fundus_core.tasks.provenance import anatomy_provenance
+from fundus_core.tasks.task import Runner, Task, in_one_step, run_here
 
 FilePath = str | os.PathLike[str]
 
@@ -86,6 +88,7 @@ def open_case(
     """Read the entry's file, or `content` in its place."""
     check_drawings(disc, cup, outlines)
     original = read_photograph(entry.path if content is None else content)
+    original = replace(original, is_on_disk=content is None)
     saved = read_file(Path(outlines)) if outlines else b""
     orientation = orientation or saved_orientation(saved)
     photograph, drawn, saved_side = original.oriented(orientation), None, None
@@ -101,9 +104,17 @@ def open_case(
     return Case(photograph, drawn, user_side, entry.side, side_in_name(entry.path.name), part)
 
 
-def eyes_of(case: Case, *, find_side: bool = True) -> list[Eye | Refused]:
-    stated = case.stated_eye(find_side=find_side)
-    return [stated] if stated else case.eyes(segment(case.photograph, case.drawn))
+def eyes_of(case: Case, run: Runner = run_here, *, find_side: bool = True) -> list[Eye | Refused]:
+    """Give the picture's eyes. The list is empty while `run` has no result yet."""
+    if stated := case.stated_eye(find_side=find_side):
+        return [stated]
+    arguments = (segment, case.photograph, case.drawn)
+    (found,) = run([Task(segmenter_version(), in_one_step, arguments, case.photograph.is_on_disk)])
+    return case.eyes(found) if found else []
+
+
+def segmenter_version() -> str:
+    return f"segmenter {VERSION} {anatomy_provenance()}"
 
 
 def segmented_eye(case: Case, *, find_side: bool = True) -> Eye:
@@ -129,11 +140,42 @@ def read_eye(
     mirror: bool = False,
     part: int | None = None,
 ) -> Eye:
-    """Read a photograph, from a path or from a file's bytes, and find its disc, cup and side.
+    """Read a photograph, and find its optic disc, its cup and which eye it shows.
 
-    `disc` and `cup` are masks and `outlines` is a file that the dashboard saved. They win over a
-    dataset's outlines, which win over the segmenter's. Raises FundusError, with the reason, for a
-    file that cannot be read or a picture that cannot be judged.
+    Parameters
+    ----------
+    source : path or bytes
+        The photograph's file, whole or cropped, or that file's content.
+    eye : {"OD", "OS"}, optional
+        Right or left eye. By default the file, its dataset or a model says which.
+    disc, cup : path, optional
+        Masks of the photograph's size. They win over a dataset's outlines and the segmenter's.
+    outlines : path, optional
+        A file of outlines that the dashboard saved, in place of masks.
+    turn : {0, 90, 180, 270}, optional
+        Degrees by which to turn the picture clockwise first. 0 says that it is upright.
+    mirror : bool
+        Whether to swap left and right, after any turn.
+    part : int, optional
+        Which eye of a picture that shows several, counted from 1 in reading order.
+
+    Returns
+    -------
+    Eye
+        Check its `question`, which is set when the side or the orientation is in doubt.
+
+    Raises
+    ------
+    UnreadableFile, Refused
+        With the reason, if the file cannot be read or the picture cannot be judged.
+
+    Examples
+    --------
+    >>> eye = read_eye(photo)
+    >>> eye.side, round(eye.vcdr, 1), eye.question
+    ('OS', 0.4, None)
+    >>> read_eye(photo, mirror=True).side
+    'OD'
     """
     if isinstance(source, bytes):
         entry, content = Entry(Path()), source

@@ -11,7 +11,7 @@ from typing import Any
 import cachetools
 import diskcache
 
-from fundus_core.worker.jobs import Job
+from fundus_core.tasks.task import Task
 
 MEMORY_BYTES = 256 * 2**20
 DISK_BYTES = 2**30
@@ -30,28 +30,28 @@ class Results:
         with suppress(*_DISK_ERRORS):
             self._disk = _open_disk(folder / f"results-{_FORMAT}")
 
-    def has(self, job: Job[Any]) -> bool:
-        return job.key in self._memory or self.get(job) is not None
+    def has(self, task: Task[Any]) -> bool:
+        return task.key in self._memory or self.get(task) is not None
 
-    def get(self, job: Job[Any]) -> Any | None:
-        stored = self._memory.get(job.key)
-        if stored is None and job.may_be_stored:
+    def get(self, task: Task[Any]) -> Any | None:
+        stored = self._memory.get(task.key)
+        if stored is None and task.may_be_stored:
             with suppress(*_DISK_ERRORS):
-                stored = self._disk.get(job.key)
+                stored = self._disk.get(task.key)
         if stored is None:
             return None
         try:
             result = pickle.loads(stored)
         except Exception:  # a damaged file can raise anything; `put` will replace it
             return None
-        self._memory[job.key] = stored
+        self._memory[task.key] = stored
         return result
 
-    def put(self, job: Job[Any], result: Any) -> None:
-        self._memory[job.key] = stored = pickle.dumps(result)
-        if job.may_be_stored and isinstance(self._disk, diskcache.Cache):
+    def put(self, task: Task[Any], result: Any) -> None:
+        self._memory[task.key] = stored = pickle.dumps(result)
+        if task.may_be_stored and isinstance(self._disk, diskcache.Cache):
             with suppress(*_DISK_ERRORS):
-                self._disk[job.key] = stored
+                self._disk[task.key] = stored
 
     def forget(self, keys: Iterable[str]) -> None:
         """Drop those results from memory."""

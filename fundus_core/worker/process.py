@@ -1,7 +1,7 @@
-"""The process that runs the networks. It advances one job by one step for each request.
+"""The process that runs the networks. It advances one task by one step for each request.
 
 Requests and replies are pickles on its standard input and output, so it opens no port, and it
-ends when its parent does. A job or reply travels as bytes within a pickle, so that one that cannot
+ends when its parent does. A task or reply travels as bytes within a pickle, so that one that cannot
 be unpickled leaves the stream in step.
 """
 
@@ -43,15 +43,15 @@ def serve() -> None:
 
 
 def _step(running: Running, key: str, new_job: bytes | None, wanted: set[str]) -> bytes:
-    """Advance one job, and return (share done, result so far, error), pickled."""
+    """Advance one task, and return (share done, result so far, error), pickled."""
     for dropped in running.keys() - wanted:
         del running[dropped]
     try:
         try:
             if new_job:
                 load_own_methods()
-                job = pickle.loads(new_job)
-                running[key] = job.run(*job.arguments)
+                task = pickle.loads(new_job)
+                running[key] = task.run(*task.arguments)
             steps = running.pop(key)
             done, result = next(steps)
         except FundusError as error:

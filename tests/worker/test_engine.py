@@ -14,10 +14,10 @@ from support import RETINA, write
 from fundus_core.errors import Refused
 from fundus_core.models.catalogue import select_model
 from fundus_core.saliency.registry import METHODS
+from fundus_core.tasks.task import Task
 from fundus_core.worker import engine as engine_module
 from fundus_core.worker.cache import Results
 from fundus_core.worker.engine import Engine
-from fundus_core.worker.jobs import Job, maps_job
 
 
 @pytest.fixture(scope="module")
@@ -29,69 +29,71 @@ def engine(tmp_path_factory):
         engine.close()
 
 
-def follow(engine, job, asker="someone", until=1):
+def follow(engine, task, client="someone", until=1):
     deadline = time.monotonic() + 180
-    while (state := engine.ask(job, asker, wait=0.01)).done < until:
+    while (state := engine.ask(task, client, wait=0.01)).done < until:
         assert time.monotonic() < deadline
     return state
 
 
-def test_jobs_that_share_work_take_each_batch_in_turn(engine, tmp_path):
+def test_tasks_that_share_work_take_each_batch_in_turn(engine, tmp_path):
     kinds = {"first": "trunk", "sister": "trunk", "stranger": None}
-    jobs = [Job(x, toy_jobs.count, (3, tmp_path / "log"), shares=kinds[x]) for x in kinds]
-    assert engine.at_hand(jobs[0]) is None
-    while not all(state.finished for state in engine.ask_all(jobs, "abreast", wait=1)):
+    tasks = [Task(x, toy_jobs.count, (3, tmp_path / "log"), shares=kinds[x]) for x in kinds]
+    while not all(state.finished for state in engine.ask_all(tasks, "together", wait=1)):
         pass
     assert "".join((tmp_path / "log").read_text().split()) == "112233123"
-    assert engine.at_hand(jobs[0]) == 3
+    assert engine.ask(tasks[0], "together").result == 3
 
 
-def test_a_short_job_does_not_wait_for_a_long_one(engine):
-    long = Job("long", toy_jobs.count, (5000,))
+def test_a_short_task_does_not_wait_for_a_long_one(engine):
+    long = Task("long", toy_jobs.count, (5000,))
     assert follow(engine, long, "first", until=1e-9).result >= 1
-    assert follow(engine, Job("short", toy_jobs.count, (3,)), "second").result == 3
+    assert follow(engine, Task("short", toy_jobs.count, (3,)), "second").result == 3
     assert not engine.ask(long, "first").finished
-    follow(engine, Job("short", toy_jobs.count, (3,)), "first")
+    follow(engine, Task("short", toy_jobs.count, (3,)), "first")
 
 
-def test_a_click_pauses_a_job_and_loses_none_of_it(engine, tmp_path):
-    job = Job("paused", toy_jobs.count, (60, tmp_path / "log"))
-    follow(engine, job, until=0.1)
-    follow(engine, Job("other", toy_jobs.count, (70,)))
-    assert not engine.ask(job, "someone").finished
-    assert follow(engine, job).result == follow(engine, job).result == 60
+def test_a_click_pauses_a_task_and_loses_none_of_it(engine, tmp_path):
+    task = Task("paused", toy_jobs.count, (60, tmp_path / "log"))
+    follow(engine, task, until=0.1)
+    follow(engine, Task("other", toy_jobs.count, (70,)))
+    assert not engine.ask(task, "someone").finished
+    assert follow(engine, task).result == follow(engine, task).result == 60
     assert (tmp_path / "log").read_text().split() == [str(step) for step in range(1, 61)]
 
 
-def test_a_job_that_nobody_waits_for_is_dropped(engine, monkeypatch):
-    job = Job("abandoned", toy_jobs.count, (5000,))
-    follow(engine, job, until=1e-9)
+def test_a_task_that_nobody_waits_for_is_dropped(engine, monkeypatch):
+    task = Task("abandoned", toy_jobs.count, (5000,))
+    follow(engine, task, until=1e-9)
     monkeypatch.setattr(engine_module, "DROP_AFTER_SECONDS", 0)
-    follow(engine, Job("instead", toy_jobs.count, (3,)))
-    assert engine.ask(job, "someone").done == 0
+    follow(engine, Task("instead", toy_jobs.count, (3,)))
+    assert engine.ask(task, "someone").done == 0
 
 
 def test_errors_arrive_as_messages(engine):
-    assert isinstance(follow(engine, Job("refused", toy_jobs.refuse, ())).error, Refused)
-    message = str(follow(engine, Job("broken", toy_jobs.break_down, ())).error)
+    assert isinstance(follow(engine, Task("refused", toy_jobs.refuse, ())).error, Refused)
+    message = str(follow(engine, Task("broken", toy_jobs.break_down, ())).error)
     assert "failed" in message
     assert "internal detail" not in message
 
 
 def test_a_killed_worker_comes_back_and_finishes(engine):
-    job, killed = Job("interrupted", toy_jobs.count, (50,)), engine.worker_pid
-    follow(engine, job, until=0.1)
+    task, killed = Task("interrupted", toy_jobs.count, (50,)), engine.worker_pid
+    follow(engine, task, until=0.1)
     psutil.Process(killed).kill()
-    assert follow(engine, job).result == 50
+    assert follow(engine, task).result == 50
     assert engine.worker_pid != killed
 
 
-def test_a_job_that_always_kills_the_worker_is_given_up(engine):
-    assert "keeps stopping" in str(follow(engine, Job("fatal", toy_jobs.die, ())).error)
+def test_a_task_that_always_kills_the_worker_is_given_up(engine):
+    assert "keeps stopping" in str(follow(engine, Task("fatal", toy_jobs.die, ())).error)
 
 
 def test_only_what_may_be_stored_reaches_the_disk(tmp_path):
-    private, stored = Job("a", toy_jobs.count, ()), Job("b", toy_jobs.count, (), may_be_stored=True)
+    private, stored = (
+        Task("a", toy_jobs.count, ()),
+        Task("b", toy_jobs.count, (), may_be_stored=True),
+    )
     results = Results(tmp_path)
     results.put(private, "an upload's map")
     results.put(stored, "a folder's map")
@@ -114,20 +116,20 @@ def test_a_key_changes_with_pixels_weights_settings_and_version(retina):
         (crop, model, family, {"steps": 33}),
         (crop, model, replace(family, version=99), {"steps": 32}),
     ]
-    assert len({maps_job(*variant, may_be_stored=True).key for variant in variants * 2}) == 5
+    assert len({Task("maps", None, variant).key for variant in variants * 2}) == 5
 
 
-def test_an_askers_jobs_run_in_order_and_none_twice(engine, tmp_path):
-    jobs = [Job(f"part {n}", toy_jobs.count, (n, tmp_path / "log")) for n in (2, 3, 1)]
-    follow(engine, jobs[0])
-    while not all(state.finished for state in engine.ask_all(jobs, "someone", wait=1)):
+def test_a_clients_tasks_run_in_order_and_none_twice(engine, tmp_path):
+    tasks = [Task(f"part {n}", toy_jobs.count, (n, tmp_path / "log")) for n in (2, 3, 1)]
+    follow(engine, tasks[0])
+    while not all(state.finished for state in engine.ask_all(tasks, "someone", wait=1)):
         pass
-    assert [state.result for state in engine.ask_all(jobs, "someone")] == [2, 3, 1]
+    assert [state.result for state in engine.ask_all(tasks, "someone")] == [2, 3, 1]
     assert (tmp_path / "log").read_text().split() == list("121231")
 
 
 def test_spare_work_waits_until_nobody_asks(engine):
-    busy, spare = Job("busy", toy_jobs.count, (60,)), Job("spare", toy_jobs.count, (1,))
+    busy, spare = Task("busy", toy_jobs.count, (60,)), Task("spare", toy_jobs.count, (1,))
     follow(engine, busy, until=1e-9)
     assert engine.in_spare_time(spare, give_up=lambda: True) is None
     with ThreadPoolExecutor() as pool:
@@ -138,39 +140,39 @@ def test_spare_work_waits_until_nobody_asks(engine):
 
 
 @pytest.mark.parametrize(
-    "job",
+    "task",
     [
-        Job("unpicklable job", toy_jobs.give, (lambda: None,)),
-        Job("unloadable job", toy_jobs.give, (toy_jobs.Unloadable(),)),
-        Job("unpicklable result", toy_jobs.give_unpicklable, ()),
-        Job("unloadable result", toy_jobs.give_unloadable, ()),
-        Job("unpicklable error", toy_jobs.refuse_with_unpicklable, ()),
+        Task("unpicklable task", toy_jobs.give, (lambda: None,)),
+        Task("unloadable task", toy_jobs.give, (toy_jobs.Unloadable(),)),
+        Task("unpicklable result", toy_jobs.give_unpicklable, ()),
+        Task("unloadable result", toy_jobs.give_unloadable, ()),
+        Task("unpicklable error", toy_jobs.refuse_with_unpicklable, ()),
     ],
-    ids=lambda job: job.key,
+    ids=lambda task: task.key,
 )
-def test_what_cannot_be_pickled_fails_alone(engine, job):
+def test_what_cannot_be_pickled_fails_alone(engine, task):
     worker = engine.worker_pid
-    assert "failed" in str(follow(engine, job).error)
-    assert follow(engine, Job(f"after {job.key}", toy_jobs.count, (2,))).result == 2
+    assert "failed" in str(follow(engine, task).error)
+    assert follow(engine, Task(f"after {task.key}", toy_jobs.count, (2,))).result == 2
     assert engine.worker_pid == worker
 
 
 def test_a_result_of_none_finishes(engine):
-    assert follow(engine, Job("nothing", toy_jobs.give, (None,))).error is None
+    assert follow(engine, Task("nothing", toy_jobs.give, (None,))).error is None
 
 
 @pytest.mark.parametrize("pattern", ["*.val", "cache.db"])
 @pytest.mark.parametrize("length", [0, 1000])
 def test_a_truncated_cache_file_is_a_miss_and_is_replaced(tmp_path, pattern, length):
-    job, result = Job("stored", toy_jobs.give, (), may_be_stored=True), bytes(100_000)
-    (results := Results(tmp_path)).put(job, result)
+    task, result = Task("stored", toy_jobs.give, (), may_be_stored=True), bytes(100_000)
+    (results := Results(tmp_path)).put(task, result)
     results._disk.close()
     (file,) = tmp_path.rglob(pattern)
     os.truncate(file, length)
     results = Results(tmp_path)
-    assert (results.has(job), results.get(job)) == (False, None)
-    results.put(job, result)
-    assert Results(tmp_path).get(job) == result
+    assert (results.has(task), results.get(task)) == (False, None)
+    results.put(task, result)
+    assert Results(tmp_path).get(task) == result
 
 
 @pytest.mark.parametrize(
@@ -185,7 +187,7 @@ def test_a_tensorflow_that_cannot_load_is_named(tmp_path, monkeypatch, fault, me
     monkeypatch.setenv("PYTHONPATH", str(write(tmp_path / "keras.py", fault).parent))
     engine = Engine(tmp_path)
     try:
-        assert message in str(follow(engine, Job("any", toy_jobs.count, (1,))).error)
+        assert message in str(follow(engine, Task("any", toy_jobs.count, (1,))).error)
     finally:
         engine.close()
 
@@ -201,14 +203,14 @@ def test_a_command_names_a_tensorflow_that_cannot_load(tmp_path):
     assert "Traceback" not in run.stderr
 
 
-def test_forgetting_drops_results_running_jobs_and_the_worker(engine):
-    done, running, kept = (Job(f"forget {n}", toy_jobs.count, (n,)) for n in (1, 5000, 2))
+def test_forgetting_drops_results_running_tasks_and_the_worker(engine):
+    done, running, kept = (Task(f"forget {n}", toy_jobs.count, (n,)) for n in (1, 5000, 2))
     follow(engine, done)
     follow(engine, kept)
     follow(engine, running, until=1e-9)
     worker = psutil.Process(engine.worker_pid)
     engine.forget({done.key, running.key})
     worker.wait(timeout=180)
-    assert (engine.at_hand(done), engine.at_hand(kept)) == (None, 2)
+    assert tuple(engine._results.get(task) for task in (done, kept)) == (None, 2)
     assert engine.ask(running, "someone").done == 0
     assert follow(engine, done).result == 1

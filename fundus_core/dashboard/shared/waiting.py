@@ -10,43 +10,52 @@ from typing import Any, Literal
 import streamlit as st
 
 from fundus_core.dashboard.shared.visitor import this_visitor
+from fundus_core.tasks.task import Result, Runner, Task
 from fundus_core.worker.engine import State, shared_engine
-from fundus_core.worker.jobs import Job, Result
 
-# A quick job is worth a short wait: it saves drawing the page twice.
+# A quick task is worth a short wait: it saves drawing the page twice.
 _PATIENCE_SECONDS = 0.3
 _POLL_SECONDS = 0.3
 _REDRAW_SECONDS = 1.0
 Early = bool | Literal["finished"]
 
 
-def ask(jobs: Sequence[Job[Result]], doing: str) -> list[State[Result]]:
-    """The jobs that the page is about. While they are unfinished, a progress bar here keeps asking."""
-    is_new = st.session_state.get("awaited") != jobs[0].key
-    st.session_state["awaited"] = jobs[0].key
-    return ask_all(jobs, doing, "main", wait=_PATIENCE_SECONDS if is_new else 0)
+def runner(doing: str, lane: str = "main") -> Runner:
+    """Make a runner that asks the worker, and shows a progress bar here until it has finished.
+
+    The main lane is what the page is about, and gives results while they are still rough.
+    """
+
+    def run(tasks: Sequence[Task[Any]]) -> list[Any]:
+        if lane != "main":
+            states = ask_all(tasks, doing, lane, early=False)
+            return [state.result if state.finished else None for state in states]
+        is_new = st.session_state.get("awaited") != tasks[0].key
+        st.session_state["awaited"] = tasks[0].key
+        return [x.result for x in ask_all(tasks, doing, lane, wait=_PATIENCE_SECONDS * is_new)]
+
+    return run
 
 
 def ask_all(
-    jobs: Sequence[Job[Result]], doing: str, lane: str, *, wait: float = 0, early: Early = True
+    tasks: Sequence[Task[Result]], doing: str, lane: str, *, wait: float = 0, early: Early = True
 ) -> list[State[Result]]:
-    """A page's lanes take turns. With `early` it is redrawn as the jobs advance, or as each ends."""
-    this_visitor().note_jobs(jobs)
-    states = shared_engine().ask_all(jobs, _asker(lane), wait)
+    """A page's lanes take turns. With `early` it is redrawn as the tasks advance, or as each ends."""
+    this_visitor().note_jobs(tasks)
+    states = shared_engine().ask_all(tasks, _client(lane), wait)
     if error := next((state.error for state in states if state.error), None):
-        raise copy.copy(
-            error
-        )  # the engine's own would keep this page's variables, in its traceback
+        # A copy, since the engine's own error would keep this page's variables in its traceback.
+        raise copy.copy(error)
     if _share_done(states) < 1:
-        _follow(jobs, doing, lane, early, _share_done(states, early), time.monotonic())
+        _follow(tasks, doing, lane, early, _share_done(states, early), time.monotonic())
     return states
 
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _follow(
-    jobs: Sequence[Job[Any]], doing: str, lane: str, early: Early, drawn: float, drawn_at: float
+    tasks: Sequence[Task[Any]], doing: str, lane: str, early: Early, drawn: float, drawn_at: float
 ) -> None:
-    states = shared_engine().ask_all(jobs, _asker(lane))
+    states = shared_engine().ask_all(tasks, _client(lane))
     st.progress(_share_done(states), doing)
     done, waited = _share_done(states, early), time.monotonic() - drawn_at
     has_ended = done == 1 or any(state.error for state in states)
@@ -60,5 +69,5 @@ def _share_done(states: Sequence[State[Any]], early: Early = True) -> float:
     return fmean([x.finished if early == "finished" else x.done for x in states] or [1])
 
 
-def _asker(lane: str) -> str:
-    return f"{st.session_state.setdefault('asker', secrets.token_hex(8))} {lane}"
+def _client(lane: str) -> str:
+    return f"{st.session_state.setdefault('client', secrets.token_hex(8))} {lane}"
