@@ -11,8 +11,8 @@ import numpy as np
 from fundus_core.backends.receptive import POOLS, grids
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.models.architectures import Grid
-from fundus_core.models.catalogue import Model
-from fundus_core.models.keras_files import Statement, input_size
+from fundus_core.models.model import Model
+from fundus_core.models.keras_files import InputSpec, input_size
 from fundus_core.runtime import keras, tf
 
 _NO_NEW_FEATURES = (*POOLS, "Identity", "Pad", "Reshape", "Cast")
@@ -32,8 +32,8 @@ def _guided_relu6_gradient(relu: tf.Operation, gradient: tf.Tensor) -> tf.Tensor
 
 
 class _Traced:
-    def __init__(self, model: keras.Model, statement: Statement, size: int, name: str) -> None:
-        self.model, self.statement, self.name = model, statement, name
+    def __init__(self, model: keras.Model, spec: InputSpec, size: int, name: str) -> None:
+        self.model, self.spec, self.name = model, spec, name
         signature = [tf.TensorSpec((None, size, size, 3)), tf.TensorSpec(())]
         trace = functools.partial(tf.function, input_signature=signature, autograph=False)
         self.forward = trace(self._forward)
@@ -42,7 +42,7 @@ class _Traced:
         self.forward.get_concrete_function()
 
     def _margins(self, images: tf.Tensor, sign: tf.Tensor) -> tf.Tensor:
-        matrix, offset = (array.astype(np.float32) for array in self.statement.affine)
+        matrix, offset = (array.astype(np.float32) for array in self.spec.affine)
         given = tf.nn.conv2d(images, matrix[None, None], 1, "VALID") + offset
         given = tf.nest.pack_sequence_as(self.model.input, [given])
         outputs = tf.nest.flatten(self.model(given, training=False))
@@ -60,15 +60,15 @@ class _Traced:
     def _forward(self, images: tf.Tensor, sign: tf.Tensor) -> tuple[tf.Tensor, ...]:
         margins, looks = self._margins(images, sign), grids(images)
         maps = [images.graph.get_tensor_by_name(name) for name in looks]
-        if named := self.statement.cam_layer:
+        if named := self.spec.cam_layer:
             maps = [x for x in maps if x.op.name.endswith(_MARK)]
         else:
             maps = [x for x in maps if x.op.type not in _NO_NEW_FEATURES]
-        slopes = maps and tf.gradients(margins, maps[-1])[0]
-        if not maps or maps[-1].shape.rank != 4 or slopes is None:
+        gradients = maps and tf.gradients(margins, maps[-1])[0]
+        if not maps or maps[-1].shape.rank != 4 or gradients is None:
             raise FundusError(f"{self.name} has no convolutional layer {named or 'for the CAMs'}.")
         self.grid = looks[maps[-1].name]
-        return margins, maps[-1], slopes
+        return margins, maps[-1], gradients
 
     def _gradients(self, rules: dict[str, str], images: tf.Tensor, sign: tf.Tensor) -> tf.Tensor:
         with images.graph.gradient_override_map(rules):
@@ -88,14 +88,13 @@ class ImportedNetwork:
         cls, model: Model, change: Callable[[list[keras.Layer]], None] | None = None
     ) -> "ImportedNetwork":
         """`change` may alter the weights of the layers, which it gets from the input upwards."""
-        assert model.statement
-        size = input_size(model.path, model.statement)  # which refuses an unsafe file
+        size = input_size(model.path, model.spec)  # which refuses an unsafe file
         try:
             with warnings.catch_warnings(action="ignore"):
                 loaded = keras.saving.load_model(model.path, compile=False, safe_mode=True)
                 if change:
                     change([x for x in _layers(loaded) if not isinstance(x, keras.Model)])
-                return cls.of_keras(loaded, model.statement, size, model.name)
+                return cls.of_keras(loaded, model.spec, size, model.name)
         except FundusError:
             raise
         except Exception as error:  # Keras's errors share no type
@@ -106,17 +105,17 @@ class ImportedNetwork:
 
     @classmethod
     def of_keras(
-        cls, model: keras.Model, statement: Statement, size: int, name: str
+        cls, model: keras.Model, spec: InputSpec, size: int, name: str
     ) -> "ImportedNetwork":
         """The network takes the model over."""
         if isinstance(model, keras.Sequential):
             model = keras.Model(model.inputs[0], model.outputs[0])
         for layer in (model, *_layers(model)):
             layer.dtype_policy = "float32"
-            if layer.name == statement.cam_layer:
+            if layer.name == spec.cam_layer:
                 _mark_output(layer)
-        sign = 1.0 if statement.positive == "glaucoma" else -1.0
-        return cls(_Traced(model, statement, size, name), sign)
+        sign = 1.0 if spec.positive == "glaucoma" else -1.0
+        return cls(_Traced(model, spec, size, name), sign)
 
     def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
         margins = self._run(self.traced.forward, images)[0].numpy()
@@ -130,8 +129,8 @@ class ImportedNetwork:
         return float(self.margins(image[None])[0])
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        _, activations, slopes = self._run(self.traced.forward, image[None])
-        return activations.numpy()[0], slopes.numpy()[0]
+        _, activations, gradients = self._run(self.traced.forward, image[None])
+        return activations.numpy()[0], gradients.numpy()[0]
 
     def base_activations(self, image: np.ndarray) -> np.ndarray:
         return self.activations(image)[0]

@@ -3,7 +3,8 @@
 import json
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,8 @@ from fundus_core.anatomy.frame import Colour
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.storage import write_whole
 
-SUFFIXES = (".keras", ".h5", ".hdf5")
-STATEMENT_FORMAT = 1
+_SUFFIXES = (".keras", ".h5", ".hdf5")
+NOTES_FORMAT = 1
 _SIZES = range(32, 1025)
 _USUAL_SIZE = 224
 _MOST_CONFIG_BYTES = 2**25
@@ -36,15 +37,14 @@ _UNSAFE = (
 
 
 @dataclass(frozen=True)
-class Statement:
-    """What the file cannot say. `positive` is the class of the second output, or of the only one."""
+class InputSpec:
+    """What a Keras file cannot say about its input and output. `own_model` explains each field."""
 
     preprocessing: str = "none"
     positive: str = "glaucoma"
     cam_layer: str | None = None
     size: int | None = None
-    # Not in the repr, of which a model's digest is made: `Model.digest` adds it only when it is set.
-    mean_colour: Colour | None = field(default=None, repr=False)
+    mean_colour: Colour | None = None
 
     def __post_init__(self) -> None:
         if (colour := self.mean_colour) is not None:
@@ -52,6 +52,8 @@ class Statement:
             if not (is_three and all(isinstance(x, int | float) and 0 < x < 255 for x in colour)):
                 raise FundusError("mean_colour must be red, green and blue, between 0 and 255.")
             object.__setattr__(self, "mean_colour", tuple(map(float, colour)))
+        if not (isinstance(self.cam_layer, str | None) and isinstance(self.size, Real | None)):
+            raise FundusError("cam_layer must be a layer's name, and size a number.")
         choices = {
             "preprocessing": [*PREPROCESSING, *PREPROCESSING_OF],
             "positive": ["glaucoma", "normal"],
@@ -61,26 +63,53 @@ class Statement:
                 raise FundusError(f"{name} must be one of {', '.join(words)}, not {given!r}.")
 
     @property
+    def identity(self) -> str:
+        """The text that goes into a model's digest. Stored results depend on every character."""
+        return (
+            f"Statement(preprocessing={self.preprocessing!r}, positive={self.positive!r}, "
+            f"cam_layer={self.cam_layer!r}, size={self.size!r}){self.mean_colour or ''}"
+        )
+
+    @property
     def affine(self) -> tuple[np.ndarray, np.ndarray]:
+        """The matrix and the offset that do its preprocessing."""
         return PREPROCESSING[PREPROCESSING_OF.get(self.preprocessing, self.preprocessing)]
 
 
+Statement = InputSpec  # old form
+
+
+def is_keras(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
+
+
+def read_spec(path: Path) -> InputSpec:
+    """Read a model's input spec from the JSON file beside it, if there is one."""
+    stated = {key: value for key, value in read_notes(path).items() if key != "card"}
+    try:
+        return InputSpec(**stated)
+    except FundusError as error:
+        raise UnreadableFile(f"In {path.with_suffix('.json').name}, {error}") from error
+
+
 def read_notes(path: Path) -> dict[str, Any]:
-    """The JSON file beside a model: its statement, and under "card" what `fundus train` adds."""
+    """Read the JSON file beside a model: its input spec, and under "card" what `fundus train` adds."""
     beside = path.with_suffix(".json")
     if not beside.exists():
         return {}
     try:
         notes: dict[str, Any] = json.loads(beside.read_bytes())
-        version = notes.pop("format", STATEMENT_FORMAT)
-        is_newer = version > STATEMENT_FORMAT
-    except (ValueError, AttributeError, TypeError) as error:
+        version = notes.pop("format", NOTES_FORMAT)
+        is_newer = version > NOTES_FORMAT
+    except (OSError, ValueError, AttributeError, TypeError) as error:
         raise UnreadableFile(f"{beside.name} is not a JSON object of settings.") from error
+    if not isinstance(notes.get("card", {}), dict):
+        raise UnreadableFile(f"The card in {beside.name} is not one that `fundus train` wrote.")
     if is_newer:
         raise UnreadableFile(
             f"{beside.name} comes from a newer fundus-saliency. Upgrade to use it."
         )
-    known = [each.name for each in fields(Statement)]
+    known = [each.name for each in fields(InputSpec)]
     if unknown := notes.keys() - {*known, "card"}:
         raise UnreadableFile(
             f"{beside.name} has no setting {min(unknown)!r}. Its settings: {', '.join(known)}."
@@ -89,11 +118,11 @@ def read_notes(path: Path) -> dict[str, Any]:
 
 
 def write_notes(path: Path, notes: dict[str, Any]) -> None:
-    content = json.dumps({"format": STATEMENT_FORMAT, **notes}, indent=1)
+    content = json.dumps({"format": NOTES_FORMAT, **notes}, indent=1)
     write_whole(path.with_suffix(".json"), content.encode())
 
 
-def input_size(path: Path, statement: Statement) -> int:
+def input_size(path: Path, spec: InputSpec) -> int:
     """The side of the model's input. Raises unless the file is a classifier that is safe to load."""
     parts = list(_objects(_config(path)))
     for part in parts:
@@ -106,9 +135,9 @@ def input_size(path: Path, statement: Statement) -> int:
     shape = next((shape[1:] for shape in shapes if isinstance(shape, list)), None)
     if shape is None or len(shape) != 3 or shape[0] != shape[1] or shape[2] != 3:
         raise UnreadableFile(f"{path.name} must take one square RGB picture, but takes {shape}.")
-    size = shape[0] or statement.size or _USUAL_SIZE
-    if statement.size not in (None, size):
-        raise UnreadableFile(f"{path.name} takes {size} pixels a side, not {statement.size!r}.")
+    size = shape[0] or spec.size or _USUAL_SIZE
+    if spec.size not in (None, size):
+        raise UnreadableFile(f"{path.name} takes {size} pixels a side, not {spec.size!r}.")
     if not isinstance(size, int) or size not in _SIZES:
         raise UnreadableFile(f"{path.name} must take {_SIZES[0]} to {_SIZES[-1]} pixels a side.")
     return size

@@ -14,7 +14,8 @@ from fundus_core.backends.shared_trunk import folds
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
 from fundus_core.metrics.classification import auc
-from fundus_core.models.catalogue import file_hash, models_in, select_models
+from fundus_core.models.catalogue import select_models
+from fundus_core.models.model import file_hash, read_folder
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
 from fundus_core.tasks.evaluation import saved_evaluations
@@ -71,7 +72,7 @@ def test_a_base_without_imagenet_weights_is_distilled(trained, clinic, command, 
     card = read_card(tmp_path / "xception-base.safetensors")
     assert card["teacher_sha256"] == file_hash(trained / "resnet50-base.safetensors")
     assert not list(tmp_path.glob("unfinished*"))
-    models = [model for model in models_in(tmp_path) if model.fold]
+    models = [model for model in read_folder(tmp_path).models if model.fold]
     normal, painted = (predict(read_eye(clinic / f"{n}.png"), models).p_glaucoma for n in (8, 9))
     assert normal < painted
 
