@@ -7,14 +7,14 @@ from fundus_core.dashboard.explore import panels, table
 from fundus_core.dashboard.explore.editor import show_editor
 from fundus_core.dashboard.explore.prefetch import prefetch
 from fundus_core.dashboard.explore.trust import show_reliability
-from fundus_core.dashboard.shared import controls, edits, library, live
+from fundus_core.dashboard.shared import controls, edits, library, live, selection
 from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.gallery import photograph_picker
 from fundus_core.dashboard.shared.page import errors_as_messages, start_page
 from fundus_core.dashboard.shared.viewer import show_viewer
 from fundus_core.dashboard.shared.visitor import Item, Visitor, greet
 from fundus_core.tasks.evidence import Evidence
-from fundus_core.text.sentences import votes_sentence
+from fundus_core.text.predictions import votes_sentence
 
 
 def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaGenerator) -> None:
@@ -28,12 +28,12 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
         eye = live.live_eye(visitor, item)
     with pickers:
         if item and eye:
-            controls.choose_side(visitor, item, eye)
+            edits.choose_side(item, eye)
         if item and not item.problem:
             edits.choose_orientation(visitor, item, eye)
         if item is None or eye is None:
             return
-        correcting = st.toggle("Correct outlines", key="correcting")
+        editing = selection.switch("Edit outlines", "edit")
 
     explanation, scores = None, None
     with summary, errors_as_messages():
@@ -43,7 +43,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with notices:
         panels.show_question(eye)
     with pictures:
-        if correcting:
+        if editing:
             show_editor(visitor, item, eye)
         else:
             show_viewer(item, eye, choice, explanation, display)
@@ -63,7 +63,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with details.container():
         panels.show_measures(eye, explanation, display)
     # The map comes first: the votes would take half of the worker's time.
-    if explanation and explanation.is_final and not correcting:
+    if explanation and explanation.is_final and not editing:
         evidence = Evidence(explanation)
         with details.container(), errors_as_messages():
             evidence = live.live_evidence(item, explanation)

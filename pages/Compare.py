@@ -1,11 +1,13 @@
 """The Compare page: one eye across methods, models, controls and causal references."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from fundus_core.dashboard.compare import causal_tests, comparisons, sanity_checks
 from fundus_core.dashboard.compare.grid import Subject
 from fundus_core.dashboard.explore import panels
-from fundus_core.dashboard.shared import controls, edits, library, live
+from fundus_core.dashboard.shared import controls, edits, library, live, selection
 from fundus_core.dashboard.shared.gallery import photograph_picker
 from fundus_core.dashboard.shared.page import errors_as_messages, start_page
 from fundus_core.dashboard.shared.visitor import Item, Visitor, greet
@@ -20,19 +22,24 @@ VIEWS = {
 
 def compare(visitor: Visitor, item: Item | None, choice: controls.Choice) -> None:
     with pickers, st.popover("Display", icon=":material/layers:"):
-        display, measure = controls.choose_display(), controls.choose_measure()
+        display = controls.choose_display()
+        per_area = selection.switch(
+            "Divide by area when comparing maps",
+            "per-area",
+            help="Otherwise large regions rank high on every map, and so maps seem to agree.",
+        )
+    display = replace(display, per_area=per_area)
     with st.container():
         eye = live.live_eye(visitor, item)
         if item and eye:
             with pickers:
-                controls.choose_side(visitor, item, eye)
+                edits.choose_side(item, eye)
                 edits.choose_orientation(visitor, item, eye)
             panels.show_question(eye)
-    tabs = st.tabs(list(VIEWS), key="compared", on_change="rerun", bind="query-params")
-    for tab, show in zip(tabs, VIEWS.values(), strict=True):
-        if tab.open and item and eye:
-            with tab, errors_as_messages():
-                show(Subject(item, eye, choice, display, measure))
+    name, tab = selection.tabs(VIEWS, "compared")
+    if item and eye:
+        with tab, errors_as_messages():
+            VIEWS[name](Subject(item, eye, choice, display))
 
 
 start_page("Compare")

@@ -9,7 +9,7 @@ from fundus_core.anatomy.drawn import corrected, load_outlines, save_outlines
 from fundus_core.anatomy.finder import CLOSE_SPAN
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines
-from fundus_core.dashboard.shared import edits
+from fundus_core.dashboard.shared import edits, selection
 from fundus_core.dashboard.shared.components import data_uri, mount
 from fundus_core.dashboard.shared.page import show_problem
 from fundus_core.dashboard.shared.viewer import COLOURS
@@ -17,14 +17,14 @@ from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.errors import FundusError
 from fundus_core.figures.scene import overview
 from fundus_core.tasks.eye import Eye
-from fundus_core.text.sentences import OUTLINE_SOURCES
+from fundus_core.text.eyes import OUTLINE_SOURCES
 
 _SIZE = 640
 
 
 def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     outlines, photograph = eye.outlines, eye.photograph
-    key, side_key = edits.outlines_key(visitor, item, eye.part), edits.side_key(item, eye.part)
+    key = edits.outlines_key(visitor, item, eye.part)
 
     def apply(make: Callable[[], Outlines]) -> None:
         # The count makes the editor draw again even when a refused drag changes nothing.
@@ -49,7 +49,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     def loaded() -> Outlines:
         saved, side = load_outlines(st.session_state[load_key].getvalue(), photograph)
         if side:
-            visitor.sides[side_key] = side
+            selection.change(side=side, eye=item.id)
         return saved
 
     height, width = photograph.pixels.shape[:2]
@@ -76,7 +76,9 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     load_key = f"load-{item.id}-{data['edits']}"
     with st.container(horizontal=True):
         # Only a side that the user chose is saved: a guess must not come back as their word.
-        saved = save_outlines(outlines, visitor.sides.get(side_key), photograph)
+        saved = save_outlines(
+            outlines, visitor.sides.get(edits.side_key(item.id, eye.part)), photograph
+        )
         name = f"outlines-{photograph.digest[:8]}.json"
         st.download_button(
             "Save", saved, name, "application/json", icon=":material/save:", on_click="ignore"

@@ -7,7 +7,6 @@ import streamlit as st
 
 from fundus_core.dashboard.shared import library
 from fundus_core.dashboard.shared.page import show_problem
-from fundus_core.dashboard.shared.visitor import Visitor
 from fundus_core.datasets.download import OPEN_SETS, OpenSet, download
 from fundus_core.errors import FundusError
 
@@ -34,7 +33,8 @@ class _Transfer:
 _transfers: dict[str, _Transfer] = {}
 
 
-def download_button(visitor: Visitor) -> None:
+def download_button() -> None:
+    """Offer the open datasets, show a download's progress, and open the folder when it ends."""
     with st.popover("Get an open dataset", icon=":material/download:", width="stretch"):
         name = st.radio(
             "Dataset",
@@ -49,7 +49,7 @@ def download_button(visitor: Visitor) -> None:
         if transfer.error:
             show_problem(_transfers.pop(name).error or "")
         else:
-            _follow(name, visitor)
+            _follow(name)
 
 
 def _start(name: str) -> None:
@@ -59,13 +59,11 @@ def _start(name: str) -> None:
 
 
 @st.fragment(run_every=0.5)
-def _follow(name: str, visitor: Visitor) -> None:
+def _follow(name: str) -> None:
     transfer = _transfers.get(name)
     if transfer and not transfer.ended:
         st.progress(transfer.done, f"Downloading {transfer.open_set.title}")
         return
     if transfer and not transfer.error:
-        visitor.folder = _transfers.pop(name).open_set.default_folder
-        st.session_state.pop("folder", None)
-        library.choose(None)
+        library.choose_folder(_transfers.pop(name).open_set.default_folder)
     st.rerun()

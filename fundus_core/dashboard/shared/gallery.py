@@ -2,12 +2,11 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fundus_core.dashboard.shared import components, library
+from fundus_core.dashboard.shared import components, library, selection
 from fundus_core.dashboard.shared.dataset_download import download_button
 from fundus_core.dashboard.shared.folder_scores import folder_scores
 from fundus_core.dashboard.shared.library import Folder
@@ -26,22 +25,20 @@ _MOST_PROBLEMS = 20
 def photograph_picker(
     visitor: Visitor, folder: Folder, chosen: Item | None, model: Model | None, *, with_table: bool
 ) -> None:
+    """Draw the sidebar of Explore or Compare."""
     upload_box(visitor)
     if with_table and (count := len(library.shelf_of(visitor, folder, chosen))) > 1:
         kind = "uploads" if chosen and chosen.is_upload else "photographs"
-        st.toggle(f"Table of all {count:,} {kind}", key="table")
+        selection.switch(f"Table of all {count:,} {kind}", "table")
     shelf = "Uploads" if visitor.uploads else "Folder"
     if visitor.uploads and folder.items:
-        st.session_state.setdefault("shelf", "Uploads" if chosen and chosen.is_upload else "Folder")
-        shelf = (
-            st.segmented_control(
-                "Show",
-                ["Folder", "Uploads"],
-                key="shelf",
-                required=True,
-                label_visibility="collapsed",
-            )
-            or shelf
+        shelf = selection.one(
+            st.segmented_control,
+            "Show",
+            ["Folder", "Uploads"],
+            "shelf",
+            "Uploads" if chosen and chosen.is_upload else "Folder",
+            label_visibility="collapsed",
         )
     if shelf == "Uploads":
         items = list(visitor.uploads.values())
@@ -58,26 +55,26 @@ def photograph_picker(
         st.caption(library.SAMPLE_CREDIT)
     if is_owner():
         folder_box(visitor, folder)
-        download_button(visitor)
+        download_button()
 
 
 def _filtered(items: list[Item]) -> list[Item]:
-    for fact in ("diagnosis", "split"):
+    for fact, name in {"diagnosis": "label", "split": "split"}.items():
         values = {getattr(item.entry, fact) or "unlabelled" for item in items}
         if len(values) > 1:
-            wanted = st.pills(
-                fact.capitalize(), sorted(values), format_func=str.capitalize, key=fact,
-                label_visibility="collapsed", bind="query-params",
+            wanted = selection.one(
+                st.pills, fact.capitalize(), sorted(values), name, None,
+                format_func=str.capitalize, label_visibility="collapsed",
             )  # fmt: skip
             items = [i for i in items if wanted in (None, getattr(i.entry, fact) or "unlabelled")]
     return items
 
 
 def _mistaken(items: list[Item], folder: Folder, model: Model) -> list[Item]:
-    """On request, only the eyes that the model gets wrong. They fill in as they are found."""
+    """Offer to keep only the eyes that the model gets wrong, which fill in as they are found."""
     if not any(item.entry.is_labelled for item in folder.items.values()):
         return items
-    if not st.toggle("Only this model's mistakes", key="mistakes", bind="query-params"):
+    if not selection.switch("Only this model's mistakes", "mistakes"):
         return items
     scores = folder_scores(folder, [model], _labelled, early=True)
     wrong = {
@@ -101,12 +98,7 @@ def _labelled(entries: list[Entry], _: list[Model]) -> list[Entry]:
 
 def _gallery(items: list[Item], chosen: Item | None) -> None:
     tiles_here = st.container()
-    pages, page = -(-len(items) // _PAGE), 1
-    if pages > 1:
-        # Each list opens at its chosen photograph, and then keeps its own page.
-        key = f"page-{items[0].id}-{len(items)}"
-        first = items.index(chosen) // _PAGE + 1 if chosen in items else 1
-        page = st.pagination(pages, default=first, key=key, max_visible_pages=5, width="stretch")
+    page = _choose_page(items, chosen) if len(items) > _PAGE else 1
     shown = items[(page - 1) * _PAGE : page * _PAGE]
     with ThreadPoolExecutor(2) as pool:
         pictures = list(pool.map(library.thumbnail, shown))
@@ -121,41 +113,60 @@ def _gallery(items: list[Item], chosen: Item | None) -> None:
     ]
     with tiles_here:
         components.mount("gallery", tiles, library.choose)
-    if items and items != [library.SAMPLE] and (is_owner() or items[0].is_upload):
-        names = st.expander(f"File names ({len(items):,})", key="names", on_change="rerun")
-        if names.open:
-            _file_table(names, items)
+    has_names = items and items != [library.SAMPLE] and (is_owner() or items[0].is_upload)
+    if has_names and (names := selection.expander(f"File names ({len(items):,})", "names")):
+        _file_table(names, items, chosen)
 
 
-def _file_table(place: DeltaGenerator, items: list[Item]) -> None:
-    def choose_row() -> None:
-        for row in st.session_state["file_table"]["selection"]["rows"]:
+def _choose_page(items: list[Item], chosen: Item | None) -> int:
+    """Draw the gallery's page numbers. Each list opens at the chosen photograph."""
+    pages, listed = -(-len(items) // _PAGE), f"{items[0].label.split()[-1]}-{len(items)}"
+    page = items.index(chosen) // _PAGE + 1 if chosen in items else 1
+    page = next((n for n in range(1, pages + 1) if selection.text("page") == f"{n}-{listed}"), page)
+    initial, bound = selection.watch(
+        "page", page, lambda new: selection.change(page=f"{new}-{listed}"), listed
+    )
+    st.pagination(pages, default=initial, max_visible_pages=5, width="stretch", **bound)
+    return page
+
+
+def _file_table(place: DeltaGenerator, items: list[Item], chosen: Item | None) -> None:
+    def choose_row(rows: list[int]) -> None:
+        for row in rows:
             library.choose(items[row].id)
 
+    marked = [items.index(chosen)] if chosen in items else []
+    initial, bound = selection.watch(
+        "files-listed",
+        marked,
+        choose_row,
+        tuple(item.id for item in items),
+        read=lambda state: list(state["selection"]["rows"]),
+    )
     names = [item.entry.path.name.encode(errors="replace").decode() for item in items]
     place.dataframe(
         {"No.": [item.label for item in items], "File": names},
         hide_index=True,
-        key="file_table",
-        on_select=choose_row,
+        key=bound["key"],
+        on_select=bound["on_change"],
         selection_mode="single-row",
+        selection_default={"selection": {"rows": initial}},
     )
 
 
 def folder_box(visitor: Visitor, folder: Folder) -> None:
-    def open_typed() -> None:
-        typed = st.session_state["folder_path"].strip().strip("\"'")
-        visitor.folder = Path(os.path.abspath(os.path.expanduser(typed))) if typed else None
-        st.session_state["shelf"] = "Folder"
-        library.choose(None)
-
-    st.text_input(
+    """Draw the owner's box for a folder's path, name the open folder, and say how it was read."""
+    selection.path_box(
         "Open a folder on this computer",
+        "folder",
+        library.OF_FOLDER,
         placeholder="Its path",
-        key="folder_path",
-        on_change=open_typed,
         help="RIM-ONE DL and other public sets are recognised, as is a CSV or Excel table of labels.",
     )
+    if selection.text("folder") and not selection.path("folder"):
+        show_problem("This address names a folder from before a restart. Enter its path again.")
+    if folder.items:
+        st.text(f"Open folder: {folder.path}".encode(errors="replace").decode(), width="stretch")
     if folder.path and not folder.items:
         exists = os.path.isdir(folder.path)
         show_problem("That folder holds no photographs." if exists else "There is no such folder.")

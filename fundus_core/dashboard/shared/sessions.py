@@ -14,15 +14,16 @@ from urllib.parse import urlencode
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime import Runtime
 from streamlit.runtime.fragment import MemoryFragmentStorage
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 from streamlit.runtime.session_manager import SessionClientDisconnectedError
 from streamlit.runtime.state import SessionState
 
 
-def this_session() -> str:
+def this_run() -> ScriptRunContext:
+    """Give Streamlit's record of the run of the page that is under way."""
     context = get_script_run_ctx()
     assert context
-    return context.session_id
+    return context
 
 
 def close_sessions(session_ids: set[str]) -> None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.components import data_uri
 from fundus_core.dashboard.shared.library import THUMBNAIL, choose
+from fundus_core.dashboard.shared.sessions import this_run
 from fundus_core.dashboard.shared.visitor import Item, Visitor, uploaded_bytes
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError
@@ -21,6 +22,7 @@ MOST_GIGABYTES = 2
 
 
 def upload_box(visitor: Visitor) -> None:
+    """Draw the box that takes uploads. The first one that can be read is selected."""
     with st.container(key="uploader"):
         st.file_uploader(
             "Drop fundus photographs here",
@@ -34,11 +36,13 @@ def upload_box(visitor: Visitor) -> None:
 
 
 def forget_button(visitor: Visitor) -> None:
+    """Draw the button that frees the visitor's uploads, after which their tabs load again."""
+
     def forget() -> None:
-        if st.session_state.get("chosen") in visitor.uploads:
+        if selection.text("eye") in visitor.uploads:
             choose(None)
-            for name in ("eye", "side"):
-                st.query_params.pop(name, None)
+            selection.change(table=None)
+            selection.follow_address()
         visitor.forget_uploads()
         st.stop()
 
@@ -64,9 +68,8 @@ def _take(visitor: Visitor) -> None:
     visitor.uploads = visitor.uploads | {item.id: item for item in items}
     if items:
         choose(next((item for item in items if not item.problem), items[0]).id)
-        st.session_state["shelf"] = "Uploads"
     if len(items) > 1:
-        st.session_state["table"] = True
+        selection.change(table=True)
 
 
 def _checked(item: Item) -> Item:
@@ -80,5 +83,5 @@ def _checked(item: Item) -> Item:
 
 
 def _release(file_id: str) -> None:
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_file(context.session_id, file_id)  # type: ignore[attr-defined]
+    run = this_run()
+    run.uploaded_file_mgr.remove_file(run.session_id, file_id)  # type: ignore[attr-defined]

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -14,8 +13,9 @@ import streamlit as st
 from fundus_core.anatomy.outlines import Outlines, _filled
 from fundus_core.dashboard.shared import components
 from fundus_core.dashboard.shared.privacy import cookie_name
-from fundus_core.dashboard.shared.sessions import close_sessions, this_session
+from fundus_core.dashboard.shared.sessions import close_sessions, this_run
 from fundus_core.datasets.entry import Entry
+from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import Side
 from fundus_core.tasks.reading import Case
 from fundus_core.worker.cache import LIFETIME_SECONDS
@@ -46,10 +46,9 @@ class Item:
 class Visitor:
     """The dictionaries are by an item's id, alone or followed by a slash and more."""
 
-    folder: Path | None = None
     uploads: dict[str, Item] = field(default_factory=dict)
     sides: dict[str, Side] = field(default_factory=dict)
-    orientations: dict[str, tuple[int, bool]] = field(default_factory=dict)
+    orientations: dict[str, Orientation] = field(default_factory=dict)
     parts: dict[str, int] = field(default_factory=dict)
     corrections: dict[str, Outlines] = field(default_factory=dict)
     last_opened: tuple[Item, Case] | None = None
@@ -89,7 +88,7 @@ def greet() -> Visitor:
             secret = secrets.token_urlsafe(24)
         _visitors[secret] = visitor = _visitors.pop(secret, None) or Visitor()
         visitor.last_seen = time.monotonic()
-        visitor.sessions.add(this_session())
+        visitor.sessions.add(this_run().session_id)
     st.session_state["secret"] = secret
     components.mount("cookie", {"name": cookie, "value": secret})
     return visitor
