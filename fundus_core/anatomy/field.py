@@ -1,11 +1,10 @@
 """The camera's field: the lit, round part of a whole photograph."""
 
-import functools
-
 import cv2
 import numpy as np
 
 from fundus_core.anatomy.frame import Frame
+from fundus_core.photos.panels import largest_channel
 
 
 def field_frame(pixels: np.ndarray, size: int) -> Frame:
@@ -24,7 +23,7 @@ def lit_colours(pixels: np.ndarray) -> np.ndarray:
     """Give a sample of the picture's pixels, (n, 3), without its black surround."""
     step = max(max(pixels.shape[:2]) // 192, 1)
     sample = pixels[::step, ::step].reshape(-1, 3)
-    brightness = sample.max(axis=1)
+    brightness = largest_channel(sample)
     return sample[brightness >= 0.12 * np.percentile(brightness, 98)]
 
 
@@ -34,7 +33,7 @@ def field_aspect(pixels: np.ndarray) -> float | None:
     sample = np.ascontiguousarray(pixels[::step, ::step])
     surround = np.median(sample[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0)
     unlike = cv2.absdiff(sample, (*surround.tolist(), 0.0))  # type: ignore[call-overload]
-    contrast = cv2.medianBlur(functools.reduce(cv2.max, cv2.split(unlike)), 5)
+    contrast = cv2.medianBlur(largest_channel(unlike), 5)
     # A dim field's edge shows only at a low level, and one with a glow round it at a high one.
     return next(filter(None, (_ellipse_aspect(contrast > level) for level in (8, 4, 16, 28))), None)
 

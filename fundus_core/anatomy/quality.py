@@ -9,6 +9,7 @@ from fundus_core.anatomy.finder import Finding, lies_within
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines, fill
 from fundus_core.errors import Refused
+from fundus_core.photos.panels import largest_channel
 
 MIN_DISC_PIXELS = 48
 _MIN_COLOUR = 1.5
@@ -37,12 +38,12 @@ def check_picture(pixels: np.ndarray) -> None:
     if max(height, width) > 8 * min(height, width):
         raise Refused("This is not a fundus photograph: it is a narrow strip.")
     field = lit_colours(pixels)
-    if np.percentile(field.max(axis=1), 99.5) < _MIN_LIGHT:
+    if np.percentile(largest_channel(field), 99.5) < _MIN_LIGHT:
         raise Refused("The picture is too dark to judge.")
     # Not the mean, so that a coloured caption does not make a grey photograph a colour one.
-    if np.percentile(np.ptp(field, axis=1), 75) < _MIN_COLOUR:
+    if np.percentile(largest_channel(field) - ~largest_channel(~field), 75) < _MIN_COLOUR:
         raise Refused("The picture is greyscale. The models judge only colour fundus photographs.")
-    red, green, blue = field.mean(axis=0)
+    red, green, blue = cv2.mean(field[None])[:3]
     if red < 0.7 * max(green, blue):
         raise Refused(
             "This is not a colour fundus photograph: it has too little red. A red-free picture "
@@ -136,7 +137,7 @@ def _is_washed_out(crop: np.ndarray, disc: np.ndarray) -> bool:
 def _has_one_hue(picture: np.ndarray) -> bool:
     """In colour, vessels and rim differ in hue. In a tinted grey picture all colours lie on a line."""
     colours = cv2.resize(picture, (64, 64), interpolation=cv2.INTER_AREA).reshape(-1, 3)
-    colours = colours[colours.max(axis=1) < 250].astype(float)
+    colours = colours[largest_channel(colours) < 250].astype(float)
     if len(colours) < 400:
         return False
     along, across, _ = np.linalg.svd(colours - colours.mean(axis=0), compute_uv=False)

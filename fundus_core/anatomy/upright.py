@@ -8,6 +8,7 @@ import numpy as np
 from fundus_core.anatomy.finder import CLOSE_SPAN, Finding, Segmenter
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines
+from fundus_core.photos.panels import largest_channel
 
 Turned = Literal["on its side", "upside down"]
 _PLAINLY_UPRIGHT = 4.5  # in logits, as is the next
@@ -40,7 +41,7 @@ def fovea_angle(pixels: np.ndarray, outlines: Outlines, temporal: float) -> floa
     step = max(int(outlines.diameter / (3 * _UNIT)), 1)
     frame = Frame.at(outlines.center / step, 10 * outlines.diameter / step, 10 * _UNIT)
     view = frame.cut(pixels[::step, ::step], cv2.BORDER_CONSTANT).astype(np.float32)
-    brightness = view.max(axis=-1)
+    brightness = largest_channel(view)
     lit = _shrunk(brightness > 0.15 * np.percentile(brightness, 95), 2)
     shade = np.log(view[..., 0] + 2 * view[..., 1] + 8)
     without_vessels = cv2.morphologyEx(shade, cv2.MORPH_CLOSE, np.ones((3, 3))) * lit

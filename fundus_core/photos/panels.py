@@ -68,8 +68,8 @@ def find_panels(pixels: np.ndarray) -> list[Panel]:
     outside = np.ones(sample.shape[:2], bool)
     for box in boxes:
         box.of(outside)[:] = False
-    is_black = sample.max(axis=-1) < _BLACK
-    is_flat = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((2, 2))).max(axis=-1) <= 1
+    is_black = largest_channel(sample) < _BLACK
+    is_flat = largest_channel(cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((2, 2)))) <= 1
     rest = outside & ~is_black
     is_page = (rest & is_flat).sum() > 0.3 * rest.sum() > _SAMPLE
     is_on_black = rest.mean() < 0.1 and (len(boxes) > 1 or largest < 0.3 * outside.size)
@@ -81,11 +81,16 @@ def find_panels(pixels: np.ndarray) -> list[Panel]:
     return [_at_full_size(box, step, pixels, ground) for box in boxes]
 
 
+def largest_channel(pixels: np.ndarray) -> np.ndarray:
+    """Give each pixel's largest value, many times faster than NumPy's `max` over so short an axis."""
+    return np.asarray(np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2]))
+
+
 def _is_warm(pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """Tell which pixels could be retina: from red to olive, and not the colour of a tinted page."""
     red, green, blue = np.moveaxis(pixels.astype(np.float32), -1, 0)
     is_warm = (red > blue + 4) & (red > 0.6 * green)
-    is_paper = ground.min() > _PALE and np.abs(pixels - ground).max(axis=-1) < 12
+    is_paper = ground.min() > _PALE and largest_channel(np.abs(pixels - ground)) < 12
     return np.asarray(is_warm & np.logical_not(is_paper))
 
 

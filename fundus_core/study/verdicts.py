@@ -57,7 +57,7 @@ def _all_verdicts(folder: Path, files: tuple[Path, ...], method: str) -> dict[st
     verdicts: dict[str, Verdicts] = {}
     for control in ("untrained", "shuffled") if scores.methods else ():
         table = randomization(scores, control, "architecture", same_class=False).table
-        for cell in table[table["verdict"] != "too few eyes"].to_dict("records"):
+        for cell in table[table["verdict"].isin(["passes", "fails", "unclear"])].to_dict("records"):
             of_family = verdicts.setdefault(cell["row"], {})
             of_family[control] = Verdict(cell["verdict"], cell["eyes"])
     return verdicts

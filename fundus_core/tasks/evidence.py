@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from fundus_core.models.catalogue import Model, catalogue
+from fundus_core.models.catalogue import Model, select_models
 from fundus_core.saliency.registry import METHODS, QUICK_METHODS, Settings, other_seed
 from fundus_core.tasks.explanation import Explanation, explanations
 from fundus_core.tasks.prediction import Prediction, prediction_task
@@ -34,8 +34,7 @@ class Evidence:
 
 
 def voters() -> list[Model]:
-    """The models trained here. A Keras file of the user's own does not vote."""
-    return [model for model in catalogue().values() if model.architecture]
+    return select_models("all")
 
 
 def gather_evidence(

@@ -68,8 +68,8 @@ def test_rows_hold_what_explain_gives_for_models_and_controls(command, clinic, t
     row = table[table["model"] == "resnet50-2"].iloc[0]
     explanation = explain(read_eye(clinic / row["image"]), "resnet50-2")
     assert row[list(REGIONS)].to_dict() == pytest.approx(explanation.scores().paper.regions)
-    cube = read_scores(Study(tmp_path), "smoothed", "garway-heath", 0.5)
-    rescored = cube.scores[cube.eyes["image"] == row["image"], 0, 0][0]
+    scores = read_scores(Study(tmp_path), "smoothed", "garway-heath", 0.5)
+    rescored = scores.observed[scores.eyes["image"] == row["image"], 0, 0][0]
     assert rescored == pytest.approx(
         [*explanation.scores("garway-heath", 0.5).smoothed.regions.values()]
     )

@@ -28,13 +28,13 @@ def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
     return only_eye(eyes[part - 1 : part]).edited(*edits.edits_of(visitor, item, part))
 
 
-def live_maps(item: Item, eye: Eye, choices: list[Choice], doing: str) -> list[Explanation | None]:
+def live_maps(eye: Eye, choices: list[Choice], doing: str) -> list[Explanation | None]:
     """The maps so far, each None until its first picture."""
     wanted = [(choice.model, choice.method, choice.settings) for choice in choices]
     return explanations(eye, wanted, runner(doing_with([x.model for x in choices], doing)))
 
 
-def live_evidence(item: Item, explanation: Explanation) -> Evidence:
+def live_evidence(explanation: Explanation) -> Evidence:
     doing = doing_with(models := voters(), f"Asking all {len(models)} models, and other methods")
     return gather_evidence(explanation, verdicts_task(explanation), runner(doing, "evidence"))
 
