@@ -5,31 +5,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from fundus_core.backends.keras_model import ImportedNetwork
+from fundus_core.backends.keras_model import KerasNetwork
+from fundus_core.backends.protocol import Classifier
 from fundus_core.backends.shared_trunk.folds import assemble, fold_network
-from fundus_core.backends.shared_trunk.network import Graphs, Network
+from fundus_core.backends.shared_trunk.network import FoldNetwork, Graphs
 from fundus_core.backends.shared_trunk.plan import plan_of
-from fundus_core.models.catalogue import STAGES, Model, select_model
+from fundus_core.models.model import STAGES, Model
 from fundus_core.runtime import keras
 
 
 @functools.lru_cache(maxsize=STAGES)
-def randomized_network(model: Model) -> Network | ImportedNetwork:
+def randomized_network(model: Model) -> Classifier:
     """A fold takes those stages from its architecture's untrained network."""
-    if model.statement:
-        return ImportedNetwork.of(model, functools.partial(_redraw, model.randomized / STAGES))
+    if model.backend == "keras":
+        return KerasNetwork.of(model, functools.partial(_redraw, model.randomized / STAGES))
     trained = fold_network(replace(model, randomized=0))
-    untrained, graphs = fold_network(select_model(f"{model.family}-untrained")), trained.graphs
+    untrained, graphs = fold_network(model.controls["untrained"]), trained.graphs
     if model.randomized == 1:
-        top = {node.name: untrained.weights[node.name] for node in graphs.top if node.weights}
-        return replace(trained, weights=trained.weights | top)
+        head = {node.name: untrained.weights[node.name] for node in graphs.head if node.weights}
+        return replace(trained, weights=trained.weights | head)
     if model.randomized == 2:
-        return Network(graphs, untrained.weights)
-    stem = assemble((model.size, model.size, 3), [model.base.architecture.layers.stem])
+        return FoldNetwork(graphs, untrained.weights)
+    stem = assemble((model.size, model.size, 3), [model.base.architecture.stem])
     kept = {node.name: graphs.weights[node.name] for node in plan_of(stem) if node.weights}
     trunk = untrained.graphs.weights | kept
-    mixed = Graphs(graphs.trunk, graphs.last_stage, graphs.top, trunk, graphs.grid)
-    return Network(mixed, untrained.weights)
+    mixed = Graphs(graphs.trunk, graphs.last_stage, graphs.head, trunk, graphs.grid)
+    return FoldNetwork(mixed, untrained.weights)
 
 
 def _redraw(share: float, layers: list[keras.Layer]) -> None:

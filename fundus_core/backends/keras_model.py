@@ -11,8 +11,8 @@ import numpy as np
 from fundus_core.backends.receptive import POOLS, grids
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.models.architectures import Grid
-from fundus_core.models.model import Model
 from fundus_core.models.keras_files import InputSpec, input_size
+from fundus_core.models.model import Model
 from fundus_core.runtime import keras, tf
 
 _NO_NEW_FEATURES = (*POOLS, "Identity", "Pad", "Reshape", "Cast")
@@ -77,8 +77,8 @@ class _Traced:
 
 
 @dataclass(frozen=True, eq=False)
-class ImportedNetwork:
-    """It answers as a `Network` does."""
+class KerasNetwork:
+    """A Keras model as a `Classifier`. `sign` is 1 if its margin speaks for glaucoma, else -1."""
 
     traced: _Traced
     sign: float
@@ -86,7 +86,7 @@ class ImportedNetwork:
     @classmethod
     def of(
         cls, model: Model, change: Callable[[list[keras.Layer]], None] | None = None
-    ) -> "ImportedNetwork":
+    ) -> "KerasNetwork":
         """`change` may alter the weights of the layers, which it gets from the input upwards."""
         size = input_size(model.path, model.spec)  # which refuses an unsafe file
         try:
@@ -104,9 +104,7 @@ class ImportedNetwork:
             ) from error
 
     @classmethod
-    def of_keras(
-        cls, model: keras.Model, spec: InputSpec, size: int, name: str
-    ) -> "ImportedNetwork":
+    def of_keras(cls, model: keras.Model, spec: InputSpec, size: int, name: str) -> "KerasNetwork":
         """The network takes the model over."""
         if isinstance(model, keras.Sequential):
             model = keras.Model(model.inputs[0], model.outputs[0])
@@ -143,7 +141,7 @@ class ImportedNetwork:
         return np.asarray(self._run(graph, images))
 
     @property
-    def opposite(self) -> "ImportedNetwork":
+    def opposite(self) -> "KerasNetwork":
         return replace(self, sign=-self.sign)
 
     @property

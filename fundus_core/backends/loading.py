@@ -3,15 +3,15 @@
 import functools
 
 from fundus_core.backends.cascade import randomized_network
-from fundus_core.backends.keras_model import ImportedNetwork
+from fundus_core.backends.keras_model import KerasNetwork
+from fundus_core.backends.protocol import Classifier
 from fundus_core.backends.shared_trunk.folds import fold_network
-from fundus_core.backends.shared_trunk.network import Network
-from fundus_core.models.catalogue import Model
+from fundus_core.models.model import Model
 
-_imported_network = functools.lru_cache(maxsize=24)(ImportedNetwork.of)
+_keras_network = functools.lru_cache(maxsize=24)(KerasNetwork.of)
 
 
-def load_network(model: Model) -> Network | ImportedNetwork:
+def load_network(model: Model) -> Classifier:
     if model.randomized:
         return randomized_network(model)
-    return _imported_network(model) if model.statement else fold_network(model)
+    return _keras_network(model) if model.backend == "keras" else fold_network(model)

@@ -1,4 +1,4 @@
-"""What a saliency method may ask of a network."""
+"""All that saliency methods and tasks may ask of a network, whichever back end runs it."""
 
 from typing import Protocol
 
@@ -8,22 +8,38 @@ from fundus_core.models.architectures import Grid
 
 
 class Classifier(Protocol):
-    """A network whose margin is the explained class's logit minus the other's.
+    """A network whose margin is one class's logit minus the other's.
 
-    Images are float32 RGB in 0..255: one is (size, size, 3), several are (n, size, size, 3).
+    As loaded, the margin speaks for glaucoma. A saliency method is given the network whose margin
+    speaks for the explained class. Images are float32 RGB in 0..255: one is (size, size, 3), and
+    several are (n, size, size, 3).
     """
 
     @property
-    def grid(self) -> Grid: ...
+    def grid(self) -> Grid:
+        """Where on the image the cells of the CAM layer look."""
 
-    def margin(self, image: np.ndarray) -> float: ...
+    @property
+    def opposite(self) -> "Classifier":
+        """The same network, with a margin that speaks for the other class."""
+
+    def margin(self, image: np.ndarray) -> float:
+        """Compute one image's margin."""
+
+    def margin_before_gradient(self, image: np.ndarray) -> float:
+        """Compute the same margin, in a way that may speed up that image's `gradients`."""
 
     def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
-        """`near` is a hint, which changes no result: each differs from it in one small box."""
+        """Compute each image's margin.
 
-    def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray: ...
+        `near` is a hint, which changes no result: each image differs from it in one small box.
+        """
 
-    def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+    def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
+        """Compute the margin's gradient at each pixel, plainly or by Guided Backpropagation."""
+
+    def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Compute the CAM layer's (rows, columns, channels), and the margin's gradient there."""
 
     def base_activations(self, image: np.ndarray) -> np.ndarray:
-        """The CAM layer's before the fold was trained, which are the same for its sisters."""
+        """Compute the CAM layer as it was before the fold's training, which its sisters share."""

@@ -18,12 +18,14 @@ def models(
     as_json: options.AsJson = False,
 ) -> None:
     """List the trained models."""
-    from fundus_core.models.catalogue import select_models
-    from fundus_core.models.provenance import origin, trained_on
+    from fundus_core.models.catalogue import catalogue
+    from fundus_core.text.cards import origin, trained_on
 
+    options.warn_of_unusable_models()
     rows = [
         {
             "model": model.name,
+            **({} if controls else {"votes": model.votes}),
             "input": model.size,
             "base": origin(model),
             "trained_on": trained_on(model),
@@ -31,7 +33,8 @@ def models(
             **({"fit": model.card.get("fit")} if controls else {}),
             "sha256": model.digest if as_json else model.digest[:12],
         }
-        for model in select_models("controls" if controls else "all")
+        for model in catalogue(controls=controls).values()
+        if bool(model.control) == controls
     ]
     print_rows(rows, as_json=as_json)
 
@@ -46,14 +49,14 @@ def export(
     from fundus_core.storage import writing_whole
 
     chosen = select_model(model)
-    if chosen.architecture is None:
+    if chosen.kind == "own":
         raise FundusError(f"{chosen.name} is a Keras file already, and was not trained here.")
     if file.suffix != ".keras":
         raise FundusError("The file's name must end in .keras.")
     for taken in filter(Path.exists, (file, file.with_suffix(".json"))):
         raise FundusError(f"{taken} exists already. Choose another name, or delete it.")
     with writing_whole(file) as partial:
-        if chosen.statement:
+        if chosen.backend == "keras":
             shutil.copyfile(chosen.path, partial)
         else:
             from fundus_core.backends.shared_trunk.folds import flat_model

@@ -8,7 +8,7 @@ import typer
 from fundus_core.errors import FundusError
 
 if TYPE_CHECKING:
-    from fundus_core.models.catalogue import Model
+    from fundus_core.models.model import Model
 
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Photographs, or folders of them.")
@@ -26,7 +26,8 @@ Models = Annotated[
     list[str] | None,
     typer.Option(
         "--model",
-        help="Such as resnet50-1, resnet50, all, or a .keras or .h5 file. Repeatable.",
+        help="Such as resnet50-1, resnet50, all (those that vote), own (your Keras files in "
+        "FUNDUS_MODELS), or a .keras or .h5 file. Repeatable.",
     ),
 ]
 Preprocessing = Annotated[
@@ -68,13 +69,22 @@ def pairs(changes: list[str] | None) -> dict[str, str]:
 
 
 def chosen_models(names: list[str], preprocessing: str | None) -> "list[Model]":
-    """Mistakes in them are reported before any work is done."""
+    """Find the named models, and report any mistake in them before work is done."""
     from fundus_core.models.catalogue import own_model, select_models
 
     models = select_models(names)
-    if preprocessing and all(model.architecture for model in models):
+    warn_of_unusable_models()
+    if preprocessing and not any(model.kind == "own" for model in models):
         raise FundusError("--preprocessing is for a .keras or .h5 file of your own, in --model.")
     stated = [
-        m if m.architecture else own_model(m.path, preprocessing=preprocessing) for m in models
+        own_model(m.path, preprocessing=preprocessing) if m.kind == "own" else m for m in models
     ]
     return [model for model in stated if model.size]
+
+
+def warn_of_unusable_models() -> None:
+    from fundus_core.cli.output import print_line
+    from fundus_core.models.catalogue import unusable_files
+
+    for problem in unusable_files().values():
+        print_line(f"Warning: {problem}", err=True)

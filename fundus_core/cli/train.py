@@ -18,8 +18,8 @@ def train(
     what: Annotated[
         str,
         typer.Argument(
-            help="vgg19, resnet50, inceptionv3, xception or all; or anatomy for the finder and "
-            "the segmenter."
+            help="An architecture, such as resnet50; all of them; or anatomy for the disc finder "
+            "and the segmenter."
         ),
     ] = "all",
     *,
@@ -40,7 +40,8 @@ def train(
     controls: Annotated[
         bool,
         typer.Option(
-            "--controls", help="Also each fold's shuffled twin, and an untrained network."
+            "--controls",
+            help="Also train each fold on shuffled labels, and add an untrained network.",
         ),
     ] = False,
     bfloat16: Annotated[
@@ -82,10 +83,10 @@ def train(
         for architecture in (a for a in ARCHITECTURES.values() if what in (a.name, "all")):
             if isinstance(chosen, recipes.PaperRecipe):
                 train_as_in_paper(
-                    architecture, eyes, out, chosen, precision, twins=controls, weights=weights
+                    architecture, eyes, out, chosen, precision, controls=controls, weights=weights
                 )
             else:
-                train_folds(architecture, eyes, out, chosen, precision, twins=controls)
+                train_folds(architecture, eyes, out, chosen, precision, controls=controls)
             if controls:
                 save_untrained(architecture, eyes, out)
     write_whole(out / "manifest.json", manifest(out).encode())

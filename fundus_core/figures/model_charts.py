@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from fundus_core.figures.colours import FAMILIES, NEUTRAL, translucent
+from fundus_core.figures.colours import NEUTRAL, translucent
 from fundus_core.figures.eye_charts import LEGEND, chart
 from fundus_core.metrics.calls import BORDERLINE
 from fundus_core.metrics.evaluation import Evaluation, reliability_curve, roc_curve
-from fundus_core.models.catalogue import Model
+from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.models.model import Model
 from fundus_core.tasks.prediction import Prediction
-from fundus_core.text.sentences import group_title, score_text
+from fundus_core.text.evaluation import group_title
+from fundus_core.text.predictions import score_text
 
 _UNIT = {"range": [-0.02, 1.02], "fixedrange": True, "constrain": "domain", "dtick": 0.2}
 _DIAGONAL = {
@@ -78,16 +80,16 @@ def calibration_curves(evaluation: Evaluation, dataset: str) -> go.Figure:
 def votes(prediction: Prediction, models: dict[str, Model], chosen: Model) -> go.Figure:
     """A dot for each model, in its architecture's row."""
     voters = [models[name] for name in prediction.models]
-    rows = list(dict.fromkeys(model.family for model in voters))
+    rows = list(dict.fromkeys(model.group for model in voters))
     dots = {
         "x": list(prediction.models.values()),
-        "y": [rows.index(m.family) + 0.11 * (((m.fold or 3) - 1) % 5 - 2) for m in voters],
+        "y": [rows.index(m.group) + 0.11 * (((m.fold or 3) - 1) % 5 - 2) for m in voters],
         "text": [f"{m.title}: {score_text(prediction.models[m.name])}" for m in voters],
         "mode": "markers",
         "hoverinfo": "text",
         "cliponaxis": False,
         "marker": {
-            "color": [_colour(model.family) for model in voters],
+            "color": [model.colour for model in voters],
             "size": [15 if model == chosen else 9 for model in voters],
             "symbol": ["diamond" if model == chosen else "circle" for model in voters],
         },
@@ -108,7 +110,7 @@ def votes(prediction: Prediction, models: dict[str, Model], chosen: Model) -> go
         yaxis={
             "range": [len(rows) - 0.5, -0.5],
             "tickvals": list(range(len(rows))),
-            "ticktext": [group_title(family) for family in rows],
+            "ticktext": [group_title(group) for group in rows],
             "zeroline": False,
             "fixedrange": True,
         },
@@ -116,7 +118,7 @@ def votes(prediction: Prediction, models: dict[str, Model], chosen: Model) -> go
 
 
 def _colour(group: str) -> str:
-    return FAMILIES.get(group.partition("-")[0], NEUTRAL)
+    return ARCHITECTURES[group].colour if group in ARCHITECTURES else NEUTRAL
 
 
 def _square(traces: list[dict[str, Any]], across: str, up: str) -> go.Figure:

@@ -72,16 +72,6 @@ class HubWeights:
         )
 
 
-RESNET50 = HubWeights(
-    "timm/resnet50.a1_in1k",
-    "767268603ca0cb0bfe326fa87277f19c419566ef",
-    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
-)
-INCEPTIONV3 = HubWeights(
-    "timm/inception_v3.tv_in1k",
-    "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
-    "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb",
-)
 RESNET18 = HubWeights(
     "timm/resnet18.a1_in1k",
     "491b427b45c94c7fb0e78b5474cc919aff584bbf",

@@ -12,6 +12,7 @@ import numpy as np
 
 from fundus_core.anatomy.frame import Colour
 from fundus_core.errors import FundusError, UnreadableFile
+from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.storage import write_whole
 
 _SUFFIXES = (".keras", ".h5", ".hdf5")
@@ -28,7 +29,6 @@ PREPROCESSING = {
     "caffe": (np.eye(3)[::-1], -np.array([103.939, 116.779, 123.68])),
     "torch": (np.diag(1 / (255 * _DEVIATION)), -_MEAN / _DEVIATION),
 }
-PREPROCESSING_OF = {"vgg19": "caffe", "resnet50": "caffe", "inceptionv3": "tf", "xception": "tf"}
 # Keras's own classes that run code, or open other files, when they are loaded.
 _UNSAFE = (
     *("Lambda", "__lambda__", "TFOpLambda", "SlicingOpLambda", "TFSMLayer", "TorchModuleWrapper"),
@@ -55,7 +55,7 @@ class InputSpec:
         if not (isinstance(self.cam_layer, str | None) and isinstance(self.size, Real | None)):
             raise FundusError("cam_layer must be a layer's name, and size a number.")
         choices = {
-            "preprocessing": [*PREPROCESSING, *PREPROCESSING_OF],
+            "preprocessing": [*PREPROCESSING, *ARCHITECTURES],
             "positive": ["glaucoma", "normal"],
         }
         for name, words in choices.items():
@@ -73,10 +73,8 @@ class InputSpec:
     @property
     def affine(self) -> tuple[np.ndarray, np.ndarray]:
         """The matrix and the offset that do its preprocessing."""
-        return PREPROCESSING[PREPROCESSING_OF.get(self.preprocessing, self.preprocessing)]
-
-
-Statement = InputSpec  # old form
+        named = ARCHITECTURES.get(self.preprocessing)
+        return PREPROCESSING[named.preprocessing if named else self.preprocessing]
 
 
 def is_keras(path: Path) -> bool:

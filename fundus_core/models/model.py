@@ -20,6 +20,7 @@ STAGES = 4
 Control = Literal["shuffled", "untrained"]
 Kind = Literal["fold", "shuffled", "untrained", "own"]
 _TRAINED_NAME = re.compile(r"(\w+)-(?:([1-9]\d*)(-shuffled)?|untrained)")
+_OWN_COLOUR = "#8d6e63"
 _KIND_TITLES = {"shuffled": "shuffled labels", "untrained": "untrained"}
 
 
@@ -95,11 +96,10 @@ class Model:
     @property
     def controls(self) -> dict[Control, "Model"]:
         """Its label-randomized control, if its run trained one, and an untrained network."""
-        controls: dict[Control, Model] = {
-            "shuffled": m
-            for m in self._of_its_run()
-            if (self.kind, m.kind, m.fold) == ("fold", "shuffled", self.fold)
-        }
+        controls: dict[Control, Model] = {}
+        for other in self._of_its_run():
+            if (self.kind, other.kind, other.fold) == ("fold", "shuffled", self.fold):
+                controls["shuffled"] = other
         return controls | {"untrained": self._untrained()}
 
     @property
@@ -132,6 +132,11 @@ class Model:
         )
         of_file = file_hash(self.path)
         return hashlib.sha256(f"{of_file}{extras}".encode()).hexdigest() if extras else of_file
+
+    @property
+    def colour(self) -> str:
+        """Its colour in charts."""
+        return self.architecture.colour if self.architecture else _OWN_COLOUR
 
     @property
     def is_shipped(self) -> bool:
@@ -178,10 +183,6 @@ class Model:
     @property
     def family(self) -> str:
         return self.group
-
-    @property
-    def statement(self) -> InputSpec | None:
-        return self.spec if self.backend == "keras" else None
 
 
 class ModelFolder(NamedTuple):

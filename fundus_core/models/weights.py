@@ -2,9 +2,10 @@
 
 A base's file holds either whole layers (`name.0`, `name.1`, ...) or, for each convolution of the
 ImageNet network that it changes, a low-rank difference (`down`, `up`) and the change of the bias.
-It also holds the relay into the last stage. A fold's file holds such differences from its base,
-and the whole top, whose first kernel has rank 2. An untrained network's holds a gain for each
-seeded kernel, and the top.
+It also holds the relay, from which the last stage's weights are made (see docs/training.md).
+A fold's file holds such differences from its base,
+and the whole head, whose first kernel has rank 2. An untrained network's holds a gain for each
+seeded kernel, and the head.
 """
 
 from collections import defaultdict
@@ -12,16 +13,11 @@ from collections import defaultdict
 import numpy as np
 
 from fundus_core.errors import FundusError
-from fundus_core.models.architectures import Architecture
-from fundus_core.models.catalogue import Base, Model
+from fundus_core.models.architectures.architecture import LayerWeights
+from fundus_core.models.model import Base, Model
 from fundus_core.storage import load_weights, read_card
 
-LayerWeights = dict[str, list[np.ndarray]]
 Stored = dict[str, np.ndarray]
-
-
-def starting_weights(architecture: Architecture) -> LayerWeights:
-    return architecture.layers.starting_weights() if architecture.start else {}
 
 
 def base_weights(base: Base) -> LayerWeights:
@@ -37,24 +33,23 @@ def base_weights(base: Base) -> LayerWeights:
     ignored, deviation = stored["relay.ignored"], stored["relay.deviation"]
     kept = stored.get("relay.kept", np.eye(len(ignored), dtype=np.float32))
     relay = (kept - ignored @ (ignored.T @ kept)) / deviation[:, None]
-    relayed = architecture.layers.relay_weights(relay)
-    return with_changes(starting_weights(architecture), stored) | {
+    relayed = architecture.relay.weights(relay)
+    return with_changes(architecture.starting_weights(), stored) | {
         name: [array.astype(np.float32, copy=False) for array in arrays]
         for name, arrays in relayed.items()
     }
 
 
 def fold_file(model: Model) -> Stored:
-    if model.control != "untrained" and model.card["base_sha256"] != model.base.digest:
-        raise FundusError(f"{model.name} was trained on another {model.base.path.name}.")
+    model.check_base()
     return load_weights(model.path)
 
 
-def top_weights(stored: Stored) -> LayerWeights:
-    top = {
+def head_weights(stored: Stored) -> LayerWeights:
+    head = {
         name: [stored[f"{name}.kernel"], stored[f"{name}.bias"]] for name in ("hidden", "output")
     }
-    return top | {"down": [stored["down.kernel"]]}
+    return head | {"down": [stored["down.kernel"]]}
 
 
 def side_branch(

@@ -1,7 +1,6 @@
 """A model's card in plain words."""
 
-from fundus_core.models.catalogue import Model
-from fundus_core.models.provenance import origin, trained_on
+from fundus_core.models.model import Model
 
 LIMITS = (
     "The score is not a patient's risk. A model that learned from one small research set does worse "
@@ -15,15 +14,16 @@ _SHIPPED_TERMS = (
     "Its file names do not reveal patients, so one person may be in both its training and its test set."
 )
 _DIFFERENCE = (
-    "The paper fine-tunes all of an ImageNet network for 450 epochs, on other photographs. Here the "
-    "folds share one frozen base, and each trains low-rank changes to the last stage, and the top. So "
-    "sister folds agree more than separately trained networks would. The base's outlines and a window "
-    "on the top favour the disc: that a map lies on the disc is no discovery, but where on it is learned."
+    "The paper retrains the whole of an ImageNet network for 450 epochs, on other photographs. Here "
+    "the folds share one fixed base, and each trains only the classifying head and small changes to "
+    "the last stage. The folds therefore agree more than separately trained networks would. The "
+    "training favours the disc, so a map that lies on the disc is no discovery. Where on the disc it "
+    "lies is learned."
 )
 
 
 def card_lines(model: Model) -> dict[str, str]:
-    """By heading. The values may quote a user's files."""
+    """Describe a model, by heading. The values may quote a user's files."""
     lines = {"Input": f"A square on the disc, {model.size} pixels a side."}
     if colour := model.input.mean_colour:
         red, green, blue = (f"{level:.0f}" for level in colour)
@@ -31,13 +31,19 @@ def card_lines(model: Model) -> dict[str, str]:
             f" Its mean colour is scaled to red {red}, green {green} and blue {blue}, which undoes "
             "exposure and colour casts."
         )
-    if model.architecture is None and model.statement:
-        stated = f"Preprocessing: {model.statement.preprocessing}."
+    if model.kind == "own":
+        stated = (
+            f"It does not vote with the other models. Preprocessing: {model.spec.preprocessing}."
+        )
         return lines | {"Origin": f"Your own Keras file. {stated}", "Limits": LIMITS}
-    card = model.card
-    if model.control == "untrained":
+    card, is_papers = model.card, model.backend == "keras"
+    if model.kind == "untrained":
         return lines | {"Origin": f"A control that has learned nothing: {origin(model)}."}
     validation = card["validation"]
+    lines["Fold"] = (
+        f"Fold {model.fold} of {card['recipe']['folds']}. The training photographs were split into "
+        "that many parts, and each fold is a model that learned from all but one of them."
+    )
     lines["Base"] = _base(model)
     lines["Trained on"] = f"{trained_on(model)}." + (
         f" Half of each class's labels were flipped, and it fits {card['fit']:.0%} of the result."
@@ -47,23 +53,32 @@ def card_lines(model: Model) -> dict[str, str]:
     lines["Validation"] = (
         f"AUC {validation['auc']:.3f} and balanced accuracy {validation['balanced_accuracy']:.3f} on "
         f"{validation['eyes']} eyes. That is optimistic, because "
-        + (
-            "they chose the epoch."
-            if model.statement
-            else "the base saw them, without their labels."
-        )
+        + ("they chose the epoch." if is_papers else "the base saw them, without their labels.")
     )
     lines["Against the paper"] = (
         f"The paper's recipe, for {card['recipe']['top_epochs']} + {card['recipe']['epochs']} epochs "
         f"(the paper: 200 + 250), kept at epoch {card['epoch']}. The augmentation's ranges are ours."
-        if model.statement
+        if is_papers
         else _DIFFERENCE
     )
     return lines | {"Limits": LIMITS} | ({"Terms": _SHIPPED_TERMS} if model.is_shipped else {})
 
 
+def origin(model: Model) -> str:
+    """Say which weights a model started from."""
+    if model.kind == "untrained":
+        return f"random weights, seed {model.card['seed']}"
+    if model.backend == "keras":
+        return str(model.card.get("start", "your own"))
+    return model.download.repository if model.download else "distilled from ResNet50"
+
+
+def trained_on(model: Model) -> str:
+    return ", ".join(f"{n} of {name}" for name, n in model.card.get("trained_on", {}).items())
+
+
 def _base(model: Model) -> str:
-    if model.statement:
+    if model.backend == "keras":
         return f"{origin(model)}."
     start = (
         f"ImageNet weights from {origin(model)}, adapted"

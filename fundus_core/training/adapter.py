@@ -1,10 +1,10 @@
-"""What a fold trains: low-rank changes to the last stage, and the paper's top."""
+"""What a fold trains: low-rank changes to the last stage, and the paper's head."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from fundus_core.backends.shared_trunk.folds import HIDDEN_UNITS, TOP_RANK
+from fundus_core.backends.shared_trunk.folds import HEAD_RANK, HIDDEN_UNITS
 from fundus_core.models.architectures import Architecture
 from fundus_core.runtime import keras, tf
 from fundus_core.training.optimization import floored_deviation
@@ -94,8 +94,8 @@ class Neutral:
         return kept / self.deviation[:, None]
 
 
-class Top:
-    """The top, starting out as a linear probe of the windowed activations.
+class Head:
+    """The head, starting out as a linear probe of the windowed activations.
 
     Each column of the Flatten-to-Dense kernel is the window times a row of channel weights.
     """
@@ -109,11 +109,11 @@ class Top:
         dropout: float,
     ) -> None:
         self.window, self.neutral, self.dropout = window, neutral, dropout
-        reading = rng.normal(0, 0.002, (len(probe), TOP_RANK))
+        reading = rng.normal(0, 0.002, (len(probe), HEAD_RANK))
         reading[:, 0] = probe
         # relu(z) - relu(-z) is z, so units in opposite pairs pass the probe's answer through.
         signs = np.resize([1.0, -1.0], HIDDEN_UNITS)
-        up = rng.normal(0, 0.1, (TOP_RANK, HIDDEN_UNITS))
+        up = rng.normal(0, 0.1, (HEAD_RANK, HIDDEN_UNITS))
         up[0] = signs
         start = {
             "reading": reading,
@@ -138,4 +138,4 @@ class Top:
         weights = {name: variable.numpy() for name, variable in self.variables.items()}
         channels = self.neutral.channel_weights(weights.pop("reading")).numpy()
         kernel = np.multiply.outer(self.window, channels)
-        return weights | {"down.kernel": kernel.reshape(-1, TOP_RANK)}
+        return weights | {"down.kernel": kernel.reshape(-1, HEAD_RANK)}

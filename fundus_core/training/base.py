@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from fundus_core.backends.shared_trunk import folds
 from fundus_core.models.architectures import Architecture
-from fundus_core.models.weights import starting_weights, with_changes
+from fundus_core.models.weights import with_changes
 from fundus_core.runtime import keras, tf
 from fundus_core.training.adapter import Neutral, side_branch_weights, with_side_branches
 from fundus_core.training.augmentation import resaved
@@ -30,10 +30,10 @@ def train_base(
     """Low-rank changes to the middle stage."""
     keras.utils.set_random_seed(recipe.seed)
     rng, size = np.random.default_rng([recipe.seed, 0]), architecture.size
-    parts, weights = architecture.layers, starting_weights(architecture)
+    weights = architecture.starting_weights()
     with layers_in(precision):
-        stem = folds.build((size, size, 3), [parts.stem], weights)
-        middle = folds.build(stem.output_shape[1:], [parts.middle_stage], weights)
+        stem = folds.build((size, size, 3), [architecture.stem], weights)
+        middle = folds.build(stem.output_shape[1:], [architecture.middle_stage], weights)
         adapted = with_side_branches(middle, recipe.rank)
 
     sample = np.array([eye.augmented(rng, recipe)[0] for eye in eyes[:: len(eyes) // 64 + 1]])
@@ -76,26 +76,26 @@ def fit_relay(
     recipe: ClassifierRecipe,
     precision: str,
 ) -> dict[str, np.ndarray]:
-    """What turns the trunk's features into departures from the mean eye, in standard deviations.
+    """Fit the relay, which turns the trunk's features into standard deviations from the mean eye.
 
     Those features tell glaucoma better than ImageNet's last stage does, so that stage passes them
     on. Passed on raw, they would give every eye the same Score-CAM, peaking in a padded corner.
     """
-    rng, parts = np.random.default_rng([recipe.seed, 0]), architecture.layers
+    rng, width = np.random.default_rng([recipe.seed, 0]), architecture.relay.width
     with layers_in(precision):
-        before = folds.up_to(architecture, [parts.RELAY_FROM])
-    folds.with_weights(before, with_changes(starting_weights(architecture), changes))
+        before = folds.up_to(architecture, [architecture.relay.source])
+    folds.with_weights(before, with_changes(architecture.starting_weights(), changes))
     pictures = np.array([eye.augmented(rng, recipe)[0] for eye in eyes * 2])
-    step = parts.RELAY_STEP
+    step = architecture.relay.step
     read = tf.function(lambda x: tf.nest.flatten(before(x))[0][:, ::step, ::step], autograph=False)
     features = in_batches(read, pictures)
     neutral = Neutral.of(features, groups=np.zeros(len(features)))
     departures = neutral.coordinates(features[: len(eyes)]).reshape(-1, features.shape[-1])
     relay = {"relay.ignored": neutral.ignored}
-    if features.shape[-1] > parts.RELAY_WIDTH:
-        strongest = np.linalg.eigh(departures.T @ departures)[1][:, -parts.RELAY_WIDTH :]
+    if features.shape[-1] > width:
+        strongest = np.linalg.eigh(departures.T @ departures)[1][:, -width:]
         # Turned at random, they have like variances, and so pass the threshold alike.
-        relay["relay.kept"] = strongest @ ortho_group.rvs(parts.RELAY_WIDTH, random_state=rng)
+        relay["relay.kept"] = strongest @ ortho_group.rvs(width, random_state=rng)
         departures = departures @ relay["relay.kept"]
     return relay | {"relay.deviation": departures.std() * neutral.deviation}
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fundus_core.models.architectures import ARCHITECTURES, Architecture
-from fundus_core.models.catalogue import Base, base_file
+from fundus_core.models.model import Base, base_file
 from fundus_core.models.weights import as_whole_layers
 from fundus_core.storage import save_weights
 from fundus_core.training.base import fit_relay, train_base
@@ -27,11 +27,11 @@ def train_folds(
     recipe: ShippedRecipe,
     precision: str,
     *,
-    twins: bool,
+    controls: bool,
 ) -> None:
     """Write the base and each fold into `out`. Run again after a kill, it keeps what was finished."""
     settings, run = recipe.classifier, _run(architecture, data, recipe)
-    splits = make_splits(data.entries, settings.folds, settings.seed, twins=twins)
+    splits = make_splits(data.entries, settings.folds, settings.seed, controls=controls)
     files = [out / f"{architecture.name}-{split.suffix}.safetensors" for split in splits]
     if is_finished(files, run):
         return
@@ -65,7 +65,7 @@ def _base(
             changes = train_base(architecture, eyes, settings, precision)
         else:
             teacher = _base(TEACHER, data, out, recipe, precision)
-            course = recipe.course(architecture.name)
+            course = recipe.course(architecture)
             origin = {"start": None, "teacher_sha256": teacher.digest, "recipe": asdict(settings)}
             origin["distillation"] = asdict(course)
             checkpoint = _work(out, architecture, run) / "student.npz"
@@ -78,7 +78,7 @@ def _base(
 
 
 def _run(architecture: Architecture, data: TrainingSet, recipe: ShippedRecipe) -> str:
-    course = [] if architecture.start else [recipe.course(architecture.name)]
+    course = [] if architecture.start else [recipe.course(architecture)]
     return run_name(recipe.classifier, *data.identity(architecture.size), *course)
 
 

@@ -69,12 +69,12 @@ class _Pair:
     ) -> None:
         self.eyes, self.recipe, self.course = eyes, recipe, course
         self.size, self.shrink = architecture.size, teacher.architecture.size / architecture.size
-        self.taps = list(architecture.layers.TAPS)
-        self.grids = [list(a.layers.TAPS.values()) for a in (architecture, teacher.architecture)]
+        self.taps = list(architecture.taps)
+        self.grids = [list(a.taps.values()) for a in (architecture, teacher.architecture)]
         rng = np.random.default_rng([recipe.seed, 0])
         gain = course.reader_learning_rate / course.learning_rate  # to Adam, a gain is a rate
         with layers_in(precision):
-            self.teacher = folds.up_to(teacher.architecture, teacher.architecture.layers.TAPS)
+            self.teacher = folds.up_to(teacher.architecture, teacher.architecture.taps)
             folds.with_weights(self.teacher, base_weights(teacher))
             self.student = as_student(folds.up_to(architecture, self.taps), rng)
             self.readers = [
@@ -85,9 +85,7 @@ class _Pair:
         for reader, output in zip(self.readers, [*outputs, outputs[-1]], strict=True):
             reader.build(output.shape)
         self.convolutions = [x for x in self.student.layers if isinstance(x, Normalised)]
-        self.stem = {
-            x.name for x in folds.assemble((None, None, 3), [architecture.layers.stem]).layers
-        }
+        self.stem = {x.name for x in folds.assemble((None, None, 3), [architecture.stem]).layers}
 
         sample = self.examples(rng, Lesson(share=1, batch=32, steps=0))[1]
         taught = [np.asarray(features, np.float32) for features in self.teacher(sample)]
@@ -97,7 +95,9 @@ class _Pair:
         # Keras's Adam takes several passes over the weights, which here rival the convolutions.
         self.rate = tf.Variable(0.0)
         self.optimizer = tf.compat.v1.train.AdamOptimizer(self.rate, beta2=0.99)
-        self.optimizer.apply_gradients((tf.zeros_like(v), v) for v in self._learning(settled=False))
+        self.optimizer.apply_gradients(
+            (tf.zeros_like(v), v) for v in self._learning(whole_crops=False)
+        )
 
     def examples(self, rng: np.random.Generator, lesson: Lesson) -> list[np.ndarray]:
         """Pictures for the student and for the teacher, masks, and whether each mask is known."""
@@ -118,13 +118,13 @@ class _Pair:
 
     def graph(self, lesson: Lesson) -> tf.types.experimental.PolymorphicFunction:
         """One step. On whole crops the stem and BatchNorm's statistics stay as they are."""
-        settled = lesson.share == 1
-        variables = self._learning(settled=settled)
+        whole_crops = lesson.share == 1
+        variables = self._learning(whole_crops=whole_crops)
 
         def step(rate: tf.Tensor, *examples: tf.Tensor) -> tf.Tensor:
             for layer in self.convolutions:
-                layer.settled = settled
-            losses = self._losses(settled, *examples)
+                layer.whole_crops = whole_crops
+            losses = self._losses(whole_crops, *examples)
             total = tf.tensordot(losses, self.course.loss_weights, axes=1)
             self.rate.assign(rate)
             gradients = tf.gradients(total, variables)
@@ -143,12 +143,12 @@ class _Pair:
                 variable.assign(stored[f"arr_{index}"])
             return int(stored["steps"])
 
-    def _losses(self, settled: bool, *examples: tf.Tensor) -> tf.Tensor:
+    def _losses(self, whole_crops: bool, *examples: tf.Tensor) -> tf.Tensor:
         pictures, smaller, masks, known = examples
         learned, taught = self.student(pictures), self.teacher(smaller)
         losses = []
         for n, (ours, theirs) in enumerate(zip(*self.grids, strict=True)):
-            if settled and self.taps[n] in self.stem:
+            if whole_crops and self.taps[n] in self.stem:
                 losses.append(0.0)
                 continue
             onto = _resampling(ours, learned[n].shape[1], theirs, taught[n].shape[1], self.shrink)
@@ -160,12 +160,12 @@ class _Pair:
             losses.append(tf.reduce_mean(tf.math.squared_difference(guess, standard)))
         return tf.stack([*losses, outline_loss(self.readers[-1](learned[-1]), masks, known)])
 
-    def _learning(self, *, settled: bool) -> list[tf.Variable]:
-        layers = [x for x in self.convolutions if not (settled and x.name in self.stem)]
+    def _learning(self, *, whole_crops: bool) -> list[tf.Variable]:
+        layers = [x for x in self.convolutions if not (whole_crops and x.name in self.stem)]
         return [v.value for layer in (*layers, *self.readers) for v in layer.trainable_variables]
 
     def _state(self) -> list[tf.Variable]:
-        learning = self._learning(settled=False)
+        learning = self._learning(whole_crops=False)
         moments = [self.optimizer.get_slot(v, name) for v in learning for name in ("m", "v")]
         return [*learning, *self.student.non_trainable_variables, *moments]
 

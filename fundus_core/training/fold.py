@@ -1,4 +1,4 @@
-"""One fold or twin: a linear probe, and from there low-rank changes to the last stage."""
+"""One fold or its control: a linear probe, and from there low-rank changes to the last stage."""
 
 import numpy as np
 from scipy.special import expit
@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from fundus_core.models.weights import Stored
 from fundus_core.runtime import keras, tf
-from fundus_core.training.adapter import Neutral, Top, side_branch_weights, with_side_branches
+from fundus_core.training.adapter import Head, Neutral, side_branch_weights, with_side_branches
 from fundus_core.training.optimization import cosine_schedule, in_batches, layers_in
 from fundus_core.training.recipes import ClassifierRecipe, Memorising
 from fundus_core.training.splits import Split
@@ -31,13 +31,13 @@ class Fold:
         labels = split.labels[split.training]
         neutral = Neutral.of(outputs.mean_activations[split.training], labels)
         probe, self.penalty = fit_probe(outputs, neutral, split, recipe)
-        self.top = Top(self.rng, outputs.window, neutral, probe, dropout)
+        self.head = Head(self.rng, outputs.window, neutral, probe, dropout)
         self.class_weights = (len(labels) / 2 / np.bincount(labels)).astype(np.float32)
-        self.variables = [*self.adapted.trainable_variables, *self.top.variables.values()]
+        self.variables = [*self.adapted.trainable_variables, *self.head.variables.values()]
         self.optimizer = keras.optimizers.Adam()
         self._step = tf.function(self._descend, autograph=False, reduce_retracing=True)
         self._logits = tf.function(
-            lambda x: self.top(self.adapted(x), training=False)[0],
+            lambda x: self.head(self.adapted(x), training=False)[0],
             autograph=False,
             reduce_retracing=True,
         )
@@ -68,7 +68,7 @@ class Fold:
         return expit(logits[:, 1] - logits[:, 0])
 
     def stored_weights(self) -> Stored:
-        return side_branch_weights(self.adapted) | self.top.stored_weights()
+        return side_branch_weights(self.adapted) | self.head.stored_weights()
 
     def _batches(self, copies: int) -> list[np.ndarray]:
         order = self.rng.permutation(copies * len(self.split.training))
@@ -82,7 +82,7 @@ class Fold:
 
     def _descend(self, features: tf.Tensor, classes: tf.Tensor, restraint: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            logits, evidence = self.top(self.adapted(features), training=True)
+            logits, evidence = self.head(self.adapted(features), training=True)
             losses = keras.losses.categorical_crossentropy(
                 tf.one_hot(classes, 2), logits, True, self.recipe.label_smoothing
             )
@@ -91,7 +91,7 @@ class Fold:
             shares = 0.5 / tf.cast(tf.gather(tf.math.bincount(classes), classes), tf.float32)
             drift = tf.reduce_mean(tf.square(tf.tensordot(shares, evidence, axes=1)))
             loss = tf.reduce_mean(losses * weights) + self.recipe.drift_penalty * drift
-            reading = self.top.variables["reading"].value
+            reading = self.head.variables["reading"].value
             loss += restraint * tf.reduce_sum(reading * tf.matmul(self.penalty, reading)) / 2
         self.optimizer.apply(tape.gradient(loss, self.variables), self.variables)
         return loss

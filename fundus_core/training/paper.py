@@ -11,8 +11,8 @@ from tqdm import tqdm
 from fundus_core.backends.shared_trunk import folds
 from fundus_core.errors import FundusError
 from fundus_core.models.architectures import Architecture
-from fundus_core.models.catalogue import file_hash
-from fundus_core.models.keras_files import Statement, write_notes
+from fundus_core.models.keras_files import InputSpec, write_notes
+from fundus_core.models.model import file_hash
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import writing_whole
 from fundus_core.training.labelled import Labelled, TrainingSet
@@ -32,7 +32,7 @@ def train_as_in_paper(
     recipe: PaperRecipe,
     precision: str,
     *,
-    twins: bool,
+    controls: bool,
     weights: Path | None,
 ) -> None:
     """Write a `.keras` file and its card for each fold. After a kill it goes on from a checkpoint."""
@@ -40,13 +40,13 @@ def train_as_in_paper(
         f"{weights.name}, SHA-256 {file_hash(weights)}" if weights else "Keras's ImageNet weights"
     )
     run = run_name(recipe, *data.identity(architecture.size), start)
-    splits = make_splits(data.entries, recipe.folds, recipe.seed, twins=twins)
+    splits = make_splits(data.entries, recipe.folds, recipe.seed, controls=controls)
     card = {"architecture": architecture.name, "run": run, "recipe": asdict(recipe), "start": start}
 
     def file_of(split: Split) -> Path:
         return out / f"{architecture.name}-{split.suffix}.keras"
 
-    groups = [splits[: recipe.folds], *([twin] for twin in splits[recipe.folds :])]
+    groups = [splits[: recipe.folds], *([control] for control in splits[recipe.folds :])]
     for group in [group for group in groups if not is_finished([*map(file_of, group)], run)]:
         with layers_in(precision):
             model = _classifier(architecture, weights)
@@ -73,15 +73,15 @@ def _classifier(architecture: Architecture, weights: Path | None) -> keras.Model
     except Exception as error:  # Keras raises a bare Exception when a download fails
         problem = f"{weights.name} does not hold" if weights else "Could not download"
         raise FundusError(
-            f"{problem} the weights of Keras's {architecture.title} without its top. "
+            f"{problem} the weights of Keras's {architecture.title} without its head (include_top=False). "
             "Give such a file with --weights."
         ) from error
     preprocessing = keras.layers.Dense(3, trainable=False, dtype="float32", name="preprocessing")
     # Unlike the model itself, its `call` lays the layers out flat.
     model = folds.assemble(
-        shape, [preprocessing, backbone.call, *folds.paper_top(architecture.dropout)]
+        shape, [preprocessing, backbone.call, *folds.paper_head(architecture.dropout)]
     )
-    preprocessing.set_weights(Statement(architecture.name).affine)
+    preprocessing.set_weights(InputSpec(architecture.name).affine)
     for layer in model.layers:
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.trainable = False  # which also keeps it in inference mode
@@ -93,9 +93,9 @@ class _Trainer:
 
     def __init__(self, model: keras.Model, eyes: list[Labelled], recipe: PaperRecipe) -> None:
         self.model, self.eyes, self.recipe = model, eyes, recipe
-        self.top = [model.get_layer(name) for name in ("hidden", "output")]
+        self.head = [model.get_layer(name) for name in ("hidden", "output")]
         self.learning = {
-            False: [variable for layer in self.top for variable in layer.weights],
+            False: [variable for layer in self.head for variable in layer.weights],
             True: model.trainable_variables,
         }
         self.optimizers = {
@@ -114,7 +114,7 @@ class _Trainer:
     def train_together(
         self, splits: list[Split], checkpoint: Path, title: str
     ) -> tuple[int, list[State]]:
-        """The epoch whose validation accuracy over the folds is best, or a twin's last; its weights."""
+        """The epoch whose validation accuracy over the folds is best, or a control's last; its weights."""
         states = [self._first_state(split) for split in splits]
         kept = [state[: len(self.model.variables)] for state in states]
         done, best, best_epoch = 0, -1.0, 0
@@ -158,7 +158,7 @@ class _Trainer:
         return in_batches(self._predict, np.array([self.eyes[index].crop for index in eyes]))
 
     def _first_state(self, split: Split) -> State:
-        for n, layer in enumerate(self.top):
+        for n, layer in enumerate(self.head):
             draw = keras.initializers.GlorotUniform(self.recipe.seed + 2 * split.fold + n)
             layer.kernel.assign(draw(layer.kernel.shape))
         return [variable.numpy() for variable in self.variables]

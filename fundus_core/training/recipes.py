@@ -1,4 +1,8 @@
-"""How models are trained. A model's card records its recipe."""
+"""How models are trained. A model's card records its recipe.
+
+The names of these classes and fields are stored: in cards, in `--set`, and in the names of runs.
+In them, "twin" is the label-randomized control, and "top" is the head.
+"""
 
 import itertools
 from collections.abc import Callable, Mapping
@@ -8,6 +12,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from fundus_core.errors import FundusError
+from fundus_core.models.architectures.architecture import Architecture, Lesson
 from fundus_core.training.augmentation import Camera, Pose
 
 
@@ -42,15 +47,6 @@ class ClassifierRecipe:
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """Steps of distillation on squares whose side is that `share` of the crop's."""
-
-    share: float
-    batch: int
-    steps: int
-
-
-@dataclass(frozen=True)
 class Distillation:
     """`loss_weights` are for strides 4, 8 and 16, and for the outlines. Squares take any `pose`.
 
@@ -64,17 +60,9 @@ class Distillation:
     pose: Pose = Pose(rotation=180, shift=0.04, zoom=1.2)
 
 
-_COURSES = {
-    "vgg19": Distillation(
-        (Lesson(0.4, 8, 2200), Lesson(0.65, 4, 1400), Lesson(1, 3, 2400)), learning_rate=2e-4
-    ),
-    "xception": Distillation((Lesson(0.4, 8, 2800), Lesson(0.65, 4, 2200), Lesson(1, 3, 3000))),
-}
-
-
 @dataclass(frozen=True)
 class Memorising:
-    """A twin trains on, at this rate, until it gives that share of its shuffled labels."""
+    """A control trains on, at this rate, until it gives that share of its shuffled labels."""
 
     learning_rate: float
     fit: float = 0.9
@@ -83,13 +71,13 @@ class Memorising:
     def go_on(
         self, train_epoch: Callable[[int], None], measure_fit: Callable[[], float]
     ) -> dict[str, Any]:
-        """Gives what the twin's card says of it."""
+        """Train until the labels are fitted, and give what the control's card says of that."""
         for epoch in (progress := tqdm(itertools.count(), "Fitting the shuffled labels")):
             if (fit := measure_fit()) >= self.fit:
                 break
             if epoch >= self.most_epochs:
                 raise FundusError(
-                    f"After {epoch} more epochs a twin fits only {fit:.0%} of its shuffled labels. "
+                    f"After {epoch} more epochs a control fits only {fit:.0%} of its shuffled labels. "
                     "Raise twin.most_epochs or lower twin.fit, with --set."
                 )
             progress.set_postfix(fit=fit, refresh=False)
@@ -105,10 +93,12 @@ class ShippedRecipe:
     distillation: float = 1.0
     twin: Memorising = Memorising(learning_rate=5e-4)
 
-    def course(self, architecture: str) -> Distillation:
-        course = _COURSES[architecture]
-        lessons = (replace(x, steps=round(self.distillation * x.steps)) for x in course.lessons)
-        return replace(course, lessons=tuple(lessons))
+    def course(self, architecture: Architecture) -> Distillation:
+        """Plan the distillation of an architecture that has no ImageNet weights."""
+        scaled = (
+            replace(x, steps=round(self.distillation * x.steps)) for x in architecture.lessons
+        )
+        return Distillation(tuple(scaled), architecture.distillation_rate)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from fundus_core.errors import FundusError
-from fundus_core.models.catalogue import card_of, file_hash
+from fundus_core.models.model import card_of, file_hash
 
 _SUFFIXES = (".safetensors", ".keras")
 

@@ -48,14 +48,14 @@ def diagnoses(entries: list[Entry]) -> np.ndarray:
     return np.array([entry.diagnosis == "glaucoma" for entry in entries], bool)
 
 
-def make_splits(entries: list[Entry], folds: int, seed: int, *, twins: bool) -> list[Split]:
-    """The folds, which keep a patient together, and then their twins."""
+def make_splits(entries: list[Entry], folds: int, seed: int, *, controls: bool) -> list[Split]:
+    """Make the folds, which keep a patient together, and then their label-randomized controls."""
     labels = diagnoses(entries)
     parts = _parts(labels, patient_groups(entries), folds, seed)
     kinds = {False: labels, True: labels ^ _flips(labels, [held for _, held in parts], seed)}
     return [
         Split(fold, shuffled, entries, kinds[shuffled], *part)
-        for shuffled in ((False, True) if twins else (False,))
+        for shuffled in ((False, True) if controls else (False,))
         for fold, part in enumerate(parts, 1)
     ]
 

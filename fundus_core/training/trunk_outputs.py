@@ -1,4 +1,4 @@
-"""What the frozen base makes of each training eye, computed once for all folds and twins."""
+"""What the frozen base makes of each training eye, computed once for all folds and controls."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from fundus_core.backends.shared_trunk import folds
-from fundus_core.models.catalogue import Base
+from fundus_core.models.model import Base
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import writing_whole
 from fundus_core.training.adapter import disc_window

@@ -18,9 +18,9 @@ def save_untrained(architecture: Architecture, data: TrainingSet, out: Path) -> 
     """Each layer's gain gives its output a root mean square of 1 on a few crops. No label is seen."""
     if (path := out / f"{architecture.name}-untrained.safetensors").exists():
         return
-    parts, eyes, seed = architecture.layers, data.eyes[architecture.size], _SEED
+    eyes, seed = data.eyes[architecture.size], _SEED
     crops = np.array([eye.crop for eye in eyes[:: len(eyes) // 8 + 1]])
-    model = folds.assemble(crops.shape[1:], [parts.stem, parts.middle_stage, parts.last_stage])
+    model = folds.assemble(crops.shape[1:], architecture.stages)
     shapes = {x.name: [tuple(w.shape) for w in x.weights] for x in model.layers if x.weights}
     folds.with_weights(model, random_weights(shapes, seed))
     gains: dict[str, _Levelling] = {}
@@ -37,7 +37,7 @@ def save_untrained(architecture: Architecture, data: TrainingSet, out: Path) -> 
     stored = {f"{name}.gain": np.array([layer.gain]) for name, layer in gains.items()}
 
     rng = np.random.default_rng(seed)
-    for name, units in {"down": folds.TOP_RANK, "hidden": folds.HIDDEN_UNITS, "output": 2}.items():
+    for name, units in {"down": folds.HEAD_RANK, "hidden": folds.HIDDEN_UNITS, "output": 2}.items():
         kernel = rng.standard_normal((x.shape[1], units))
         x = np.maximum(x @ kernel, 0) if name == "hidden" else x @ kernel
         level = np.sqrt(np.mean(x**2))

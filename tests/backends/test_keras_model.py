@@ -14,7 +14,7 @@ from fundus_core.backends.loading import load_network
 from fundus_core.backends.receptive import grids
 from fundus_core.models.architectures import ARCHITECTURES, Grid
 from fundus_core.models.catalogue import select_model
-from fundus_core.models.keras_files import Statement
+from fundus_core.models.keras_files import InputSpec
 from fundus_core.runtime import keras, tf
 
 layers = keras.layers
@@ -58,9 +58,8 @@ def test_an_export_is_explained_as_its_source_is(eye, command, tmp_path):
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_each_architecture_states_where_its_cells_look(name):
-    architecture, parts = ARCHITECTURES[name], ARCHITECTURES[name].layers
-    stages = [parts.stem, parts.middle_stage, parts.last_stage]
-    model = in_a_row(stages, (architecture.size, architecture.size, 3))
+    architecture = ARCHITECTURES[name]
+    model = in_a_row(architecture.stages, (architecture.size, architecture.size, 3))
     graph = tf.function(model).get_concrete_function(tf.TensorSpec(model.input_shape)).graph
     found = grids(graph.inputs[0])[graph.outputs[0].name]
     assert model.layers[-1].name == architecture.cam_layer
@@ -85,7 +84,7 @@ def test_cams_are_placed_by_the_models_own_padding(tmp_path, parts, grid):
 
 @pytest.mark.parametrize("mode", ["tf", "caffe", "torch"])
 def test_preprocessing_is_what_keras_calls_so(eye, mode):
-    crop, (matrix, offset) = eye.crop(8).astype(float), Statement(mode).affine
+    crop, (matrix, offset) = eye.crop(8).astype(float), InputSpec(mode).affine
     expected = keras.applications.imagenet_utils.preprocess_input(crop.copy(), mode=mode)
     np.testing.assert_allclose(crop @ matrix + offset, expected, atol=1e-4)
 

@@ -10,8 +10,7 @@ from fundus_core import FundusError, explain, predict
 from fundus_core.backends.loading import load_network
 from fundus_core.backends.shared_trunk import folds
 from fundus_core.locations import SHIPPED_MODELS
-from fundus_core.models import hub
-from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.models.architectures import ARCHITECTURES, resnet50
 from fundus_core.models.catalogue import select_model, select_models
 from fundus_core.models.weights import random_weights
 from fundus_core.runtime import keras
@@ -33,9 +32,9 @@ TIMM = {
 @pytest.mark.parametrize("name", TIMM)
 def test_imagenet_networks_match_timm(name):
     architecture, (part, expected) = ARCHITECTURES[name], TIMM[name]
-    parts, cat = architecture.layers, skimage.data.chelsea()[part].astype(np.float32)
-    weights = parts.imagenet_weights() if name == "resnet50" else parts.starting_weights()
-    model = folds.build(cat.shape, [parts.stem, parts.middle_stage, parts.last_stage], weights)
+    cat = skimage.data.chelsea()[part].astype(np.float32)
+    weights = resnet50.imagenet_weights() if name == "resnet50" else architecture.starting_weights()
+    model = folds.build(cat.shape, architecture.stages, weights)
     stored = architecture.start.load()
     logits = stored["fc.weight"] @ model(cat[None]).numpy().mean((0, 1, 2)) + stored["fc.bias"]
     assert logits[CLASSES] == pytest.approx(expected, abs=1e-4)
@@ -43,9 +42,9 @@ def test_imagenet_networks_match_timm(name):
 
 @pytest.mark.parametrize("name", ["vgg19", "xception"])
 def test_distilled_networks_have_the_kernels_of_kerass(name):
-    architecture, parts = ARCHITECTURES[name], ARCHITECTURES[name].layers
+    architecture = ARCHITECTURES[name]
     shape = (architecture.size, architecture.size, 3)
-    ours = folds.assemble(shape, [parts.stem, parts.middle_stage, parts.last_stage])
+    ours = folds.assemble(shape, architecture.stages)
     theirs = getattr(keras.applications, architecture.title)(False, None, input_shape=shape)
     kernels = [sorted(tuple(w.shape) for w in x.weights if w.ndim == 4) for x in (ours, theirs)]
     assert kernels[0] == kernels[1]
@@ -121,14 +120,14 @@ def test_weights_of_format_1_open_and_newer_ones_say_so(tmp_path):
 
 
 def test_supplied_weights_must_have_the_pinned_hash(tmp_path, monkeypatch):
-    write(tmp_path / hub.RESNET50.file_name, b"other weights")
+    write(tmp_path / resnet50.ARCHITECTURE.start.file_name, b"other weights")
     monkeypatch.setenv("FUNDUS_WEIGHTS", str(tmp_path))
     with pytest.raises(FundusError, match="SHA-256"):
-        hub.RESNET50.load()
+        resnet50.ARCHITECTURE.start.load()
 
 
 def test_without_a_network_it_says_what_is_missing_and_takes_a_folder(tmp_path, monkeypatch):
-    weights = hub.RESNET50.fetch()
+    weights = resnet50.ARCHITECTURE.start.fetch()
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("FUNDUS_WEIGHTS", str(tmp_path))

@@ -99,7 +99,7 @@ def test_a_patient_stays_in_one_fold_and_half_of_each_class_is_flipped(tmp_path,
         Entry(write(tmp_path / str(n), str(n)), None, ("normal", "glaucoma")[p % 2], patient=str(p))
         for n, p in enumerate(patients.tolist())
     ]
-    splits = make_splits(entries, 5, seed, twins=True)
+    splits = make_splits(entries, 5, seed, controls=True)
     for fold, twin in zip(splits[:5], splits[5:], strict=True):
         assert not set(patients[fold.training]) & set(patients[fold.validation])
         assert (twin.training == fold.training).all()

@@ -1,11 +1,11 @@
 """An architecture's layers with weights in them: as a network that runs, or as a Keras model."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fundus_core.backends.shared_trunk.network import Graphs, Network
+from fundus_core.backends.shared_trunk.network import FoldNetwork, Graphs
 from fundus_core.backends.shared_trunk.plan import (
     Node,
     Tensors,
@@ -14,20 +14,19 @@ from fundus_core.backends.shared_trunk.plan import (
     with_side_branches,
 )
 from fundus_core.models.architectures import Architecture
-from fundus_core.models.catalogue import Base, Model
+from fundus_core.models.architectures.architecture import LayerWeights, Stage
+from fundus_core.models.model import Base, Model
 from fundus_core.models.weights import (
-    LayerWeights,
     base_weights,
     fold_file,
+    head_weights,
     side_branch,
-    top_weights,
     with_changes,
 )
 from fundus_core.runtime import keras
 
 HIDDEN_UNITS = 128
-TOP_RANK = 2
-Stage = Callable[[keras.KerasTensor], keras.KerasTensor]
+HEAD_RANK = 2
 
 
 def assemble(shape: tuple[int | None, ...], stages: Sequence[Stage]) -> keras.Model:
@@ -51,12 +50,11 @@ def build(shape: tuple[int, ...], stages: Sequence[Stage], weights: LayerWeights
 
 def up_to(architecture: Architecture, layers: Iterable[str]) -> keras.Model:
     """From a picture of any size to the outputs of those layers."""
-    parts = architecture.layers
-    whole = assemble((None, None, 3), [parts.stem, parts.middle_stage, parts.last_stage])
+    whole = assemble((None, None, 3), architecture.stages)
     return keras.Model(whole.input, [whole.get_layer(name).output for name in layers])
 
 
-def paper_top(dropout: float) -> list[keras.Layer]:
+def paper_head(dropout: float) -> list[keras.Layer]:
     return [
         keras.layers.Dropout(dropout),
         keras.layers.Flatten(),
@@ -67,55 +65,55 @@ def paper_top(dropout: float) -> list[keras.Layer]:
 
 
 def build_trunk_and_last_stage(base: Base) -> tuple[keras.Model, keras.Model]:
-    size, parts, weights = base.architecture.size, base.architecture.layers, base_weights(base)
-    trunk = build((size, size, 3), [parts.stem, parts.middle_stage], weights)
-    return trunk, build(trunk.output_shape[1:], [parts.last_stage], weights)
+    size, stages, weights = base.architecture.size, base.architecture.stages, base_weights(base)
+    trunk = build((size, size, 3), stages[:2], weights)
+    return trunk, build(trunk.output_shape[1:], stages[2:], weights)
 
 
 @functools.cache
 def _plans(architecture: Architecture) -> tuple[list[Node], list[Node], list[Node]]:
-    size, parts = architecture.size, architecture.layers
-    trunk = assemble((size, size, 3), [parts.stem, parts.middle_stage])
-    last_stage = assemble(trunk.output_shape[1:], [parts.last_stage])
+    size, stages = architecture.size, architecture.stages
+    trunk = assemble((size, size, 3), stages[:2])
+    last_stage = assemble(trunk.output_shape[1:], stages[2:])
     # Two thin layers give what the one Flatten-to-Dense kernel does, at a sixtieth of the work.
     thin = [
         keras.layers.Flatten(),
-        keras.layers.Dense(TOP_RANK, use_bias=False, name="down"),
+        keras.layers.Dense(HEAD_RANK, use_bias=False, name="down"),
         keras.layers.Dense(HIDDEN_UNITS, "relu", name="hidden"),
         keras.layers.Dense(2, name="output"),
     ]
-    top = assemble(last_stage.output_shape[1:], thin)
-    return plan_of(trunk, shared=True), with_side_branches(plan_of(last_stage)), plan_of(top)
+    head = assemble(last_stage.output_shape[1:], thin)
+    return plan_of(trunk, shared=True), with_side_branches(plan_of(last_stage)), plan_of(head)
 
 
 @functools.cache
 def _shared(base: Base) -> tuple[Graphs, Tensors, dict[str, np.ndarray]]:
     """The graphs, which hold the trunk; the last stage's kernels; and its biases, by layer."""
-    (trunk, last_stage, top), weights = _plans(base.architecture), base_weights(base)
-    graphs = Graphs(trunk, last_stage, top, tensors_for(trunk, weights), base.architecture.grid)
+    (trunk, last_stage, head), weights = _plans(base.architecture), base_weights(base)
+    graphs = Graphs(trunk, last_stage, head, tensors_for(trunk, weights), base.architecture.grid)
     unchanged = [node for node in last_stage if not node.name.endswith((".down", ".up"))]
     layers = [node.name.removesuffix(".up") for node in last_stage if node.name.endswith(".up")]
     return graphs, tensors_for(unchanged, weights), {name: weights[name][-1] for name in layers}
 
 
 @functools.lru_cache(maxsize=128)
-def fold_network(model: Model) -> Network:
+def fold_network(model: Model) -> FoldNetwork:
     stored, (graphs, unchanged, biases) = fold_file(model), _shared(model.base)
-    own = top_weights(stored)
+    own = head_weights(stored)
     for name, bias in biases.items():
         own |= side_branch(stored, name, tuple(unchanged[f"{name}.base"][0].shape), bias)
-    changed = [node for node in graphs.last_stage + graphs.top if node.name in own]
+    changed = [node for node in graphs.last_stage + graphs.head if node.name in own]
     idle = {f"{x}.up": [np.zeros_like(own[f"{x}.up"][0]), bias] for x, bias in biases.items()}
     undoing = tensors_for([node for node in changed if node.name in idle], idle)
-    return Network(graphs, unchanged | tensors_for(changed, own), undoing)
+    return FoldNetwork(graphs, unchanged | tensors_for(changed, own), undoing)
 
 
 def flat_model(model: Model) -> keras.Model:
     """The paper's layers, not nested: RGB in 0..255 in, [normal, glaucoma] probabilities out."""
     architecture, stored = model.base.architecture, fold_file(model)
-    weights = with_changes(base_weights(model.base), stored) | top_weights(stored)
-    parts, size = architecture.layers, architecture.size
+    weights = with_changes(base_weights(model.base), stored) | head_weights(stored)
+    size = architecture.size
     up, bias = weights["hidden"]
     weights["hidden"] = [weights["down"][0] @ up, bias]
-    stages = [parts.stem, parts.middle_stage, parts.last_stage, *paper_top(architecture.dropout)]
+    stages = [*architecture.stages, *paper_head(architecture.dropout)]
     return build((size, size, 3), stages, weights)

@@ -36,18 +36,18 @@ _kept, _patcher, _batch = _Latest(), _Latest(), _Latest()
 class Graphs:
     """One base's traced functions. A fold's weights are their arguments, never their state.
 
-    `trunk` takes RGB in 0..255, `last_stage` ends at the CAM layer, and `top` gives two logits.
+    `trunk` takes RGB in 0..255, `last_stage` ends at the CAM layer, and `head` gives two logits.
     """
 
     def __init__(
         self,
         trunk: list[Node],
         last_stage: list[Node],
-        top: list[Node],
+        head: list[Node],
         weights: Tensors,
         grid: Grid,
     ) -> None:
-        self.trunk, self.last_stage, self.top = trunk, last_stage, top
+        self.trunk, self.last_stage, self.head = trunk, last_stage, head
         self.weights, self.grid = weights, grid
         self.tail = _traced(self._tail)
         self.gradients = _traced(functools.partial(self._gradients, False))
@@ -78,26 +78,28 @@ class Graphs:
         values = forward(self.trunk, self.weights, given, plain=True)
         return {name: values[name] for name in (*needed_backward(self.trunk), self.trunk[-1].name)}
 
-    def _top(self, weights: Tensors, x: tf.Tensor, guided: bool) -> tuple[tf.Tensor, tf.Tensor]:
-        values = forward(self.top, weights, {INPUT: x})
-        logits = values[self.top[-1].name]
-        slopes = backward(self.top, weights, values, tf.ones_like(logits) * [-1, 1], guided=guided)
-        return logits[:, 1] - logits[:, 0], slopes
+    def _head(self, weights: Tensors, x: tf.Tensor, guided: bool) -> tuple[tf.Tensor, tf.Tensor]:
+        values = forward(self.head, weights, {INPUT: x})
+        logits = values[self.head[-1].name]
+        gradients = backward(
+            self.head, weights, values, tf.ones_like(logits) * [-1, 1], guided=guided
+        )
+        return logits[:, 1] - logits[:, 0], gradients
 
     def _tail(self, given: Values, weights: Tensors) -> tuple[tf.Tensor, ...]:
         activations = forward(self.last_stage, weights, given)[self.last_stage[-1].name]
-        return activations, *self._top(weights, activations, guided=False)
+        return activations, *self._head(weights, activations, guided=False)
 
     def _gradients(self, guided: bool, kept: Values, weights: Tensors) -> tf.Tensor:
         values = forward(self.last_stage, weights, {INPUT: kept[self.trunk[-1].name]})
-        _, slopes = self._top(weights, values[self.last_stage[-1].name], guided)
-        slopes = backward(self.last_stage, weights, values, slopes, guided=guided)
-        return backward(self.trunk, self.weights, kept, slopes, guided=guided)
+        _, gradients = self._head(weights, values[self.last_stage[-1].name], guided)
+        gradients = backward(self.last_stage, weights, values, gradients, guided=guided)
+        return backward(self.trunk, self.weights, kept, gradients, guided=guided)
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
-    """Images are (n, size, size, 3), RGB in 0..255. `undoing` takes back the fold's own changes."""
+class FoldNetwork:
+    """A fold as a `Classifier`. `undoing` takes back the fold's own changes."""
 
     graphs: Graphs
     weights: Tensors
@@ -111,16 +113,14 @@ class Network:
         return float(self.margins(image[None])[0])
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The CAM layer's (rows, columns, channels), and the margin's gradient there."""
         features = self.graphs.features(image[None])
-        activations, _, slopes = self.graphs.tail({INPUT: features}, self.weights)
-        return activations.numpy()[0], slopes.numpy()[0]
+        activations, _, gradients = self.graphs.tail({INPUT: features}, self.weights)
+        return activations.numpy()[0], gradients.numpy()[0]
 
     def base_activations(self, image: np.ndarray) -> np.ndarray:
-        return Network(self.graphs, self.weights | self.undoing).activations(image)[0]
+        return FoldNetwork(self.graphs, self.weights | self.undoing).activations(image)[0]
 
     def margin_before_gradient(self, image: np.ndarray) -> float:
-        """The margin, from a forward pass that the image's gradient can then use."""
         features = self.graphs.kept(image[None])[self.graphs.trunk[-1].name]
         return float(self.graphs.tail({INPUT: features}, self.weights)[1][0])
 
@@ -129,7 +129,7 @@ class Network:
         return np.asarray(graph(self.graphs.kept(images), self.weights))
 
     @functools.cached_property
-    def opposite(self) -> "Network":
+    def opposite(self) -> "FoldNetwork":
         """The same network with its two logits swapped, whose margin speaks for normal."""
         kernel, bias = self.weights["output"]
         return replace(self, weights=self.weights | {"output": [kernel[:, ::-1], bias[::-1]]})

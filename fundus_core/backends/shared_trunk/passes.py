@@ -47,17 +47,17 @@ def needed_backward(plan: list[Node]) -> list[str]:
 
 
 def backward(
-    plan: list[Node], weights: Tensors, values: Values, slope: tf.Tensor, *, guided: bool = False
+    plan: list[Node], weights: Tensors, values: Values, gradient: tf.Tensor, *, guided: bool = False
 ) -> tf.Tensor:
     """From a gradient at the last node to the one at the input."""
-    arriving = defaultdict(list, {plan[-1].name: [slope]})
+    arriving = defaultdict(list, {plan[-1].name: [gradient]})
     for node in reversed(plan):
-        slope = tf.add_n(arriving.pop(node.name))
+        gradient = tf.add_n(arriving.pop(node.name))
         if node.relu:
-            slope = tf.nn.relu(slope) if guided else slope
-            slope = tf.raw_ops.ReluGrad(gradients=slope, features=values[node.name])
-        slopes = _reverse(node, weights.get(node.name, []), values, slope)
-        for name, part in zip(node.inputs, slopes, strict=True):
+            gradient = tf.nn.relu(gradient) if guided else gradient
+            gradient = tf.raw_ops.ReluGrad(gradients=gradient, features=values[node.name])
+        gradients = _reverse(node, weights.get(node.name, []), values, gradient)
+        for name, part in zip(node.inputs, gradients, strict=True):
             arriving[name].append(part)
     return tf.add_n(arriving[INPUT])
 
@@ -91,27 +91,27 @@ def apply(node: Node, weights: list[tf.Tensor], inputs: list[tf.Tensor]) -> tf.T
 
 
 def _reverse(
-    node: Node, weights: list[tf.Tensor], values: Values, slope: tf.Tensor
+    node: Node, weights: list[tf.Tensor], values: Values, gradient: tf.Tensor
 ) -> list[tf.Tensor]:
     match node.kind:
         case "scale":
-            return [slope * weights[0]]
-        case "sum" if slope.shape.rank == 2:  # a flattening
-            return [tf.reshape(slope, (-1, *node.shapes[0]))]
+            return [gradient * weights[0]]
+        case "sum" if gradient.shape.rank == 2:  # a flattening
+            return [tf.reshape(gradient, (-1, *node.shapes[0]))]
         case "sum":
-            return [slope] * len(node.inputs)
+            return [gradient] * len(node.inputs)
         case "join":
-            return list(tf.split(slope, [shape[-1] for shape in node.shapes], axis=-1))
+            return list(tf.split(gradient, [shape[-1] for shape in node.shapes], axis=-1))
         case "dense":
-            return [tf.matmul(slope, weights[0], transpose_b=True)]
+            return [tf.matmul(gradient, weights[0], transpose_b=True)]
         case "winograd":
             full = tuple((2 - before, 2 - after) for before, after in node.padding)
-            return [winograd.convolve(slope, weights[2], full, backward=True)]
+            return [winograd.convolve(gradient, weights[2], full, backward=True)]
         # These two have a stride of 1, and are padded alike on all sides.
         case "average":
-            return [apply(node, [], [slope])]
+            return [apply(node, [], [gradient])]
         case "depthwise":
-            return [tf.nn.depthwise_conv2d(slope, weights[0][::-1, ::-1], [1, 1, 1, 1], "SAME")]
+            return [tf.nn.depthwise_conv2d(gradient, weights[0][::-1, ::-1], [1, 1, 1, 1], "SAME")]
 
     (height, width, _), strides = node.shapes[0], [1, node.stride, node.stride, 1]
     (top, bottom), (left, right) = NO_PADDING if _mode(node) == "SAME" else node.padding
@@ -119,15 +119,17 @@ def _reverse(
         # Only beside its own forward operation does this one get the fast kernel.
         x, ksize = _padded(node, values[node.inputs[0]]), [1, *node.window, 1]
         pooled = tf.nn.max_pool2d(x, ksize, strides, _mode(node))
-        slope = tf.raw_ops.MaxPoolGrad(
-            orig_input=x, orig_output=pooled, grad=slope, ksize=ksize, strides=strides, padding=_mode(node)
+        gradient = tf.raw_ops.MaxPoolGrad(
+            orig_input=x, orig_output=pooled, grad=gradient, ksize=ksize, strides=strides, padding=_mode(node)
         )  # fmt: skip
     else:
         channels = weights[0].shape[2]
-        shape = [tf.shape(slope)[0], top + height + bottom, left + width + right, channels]
-        slope = tf.nn.conv2d_transpose(slope, weights[0], shape, strides, _mode(node))
+        shape = [tf.shape(gradient)[0], top + height + bottom, left + width + right, channels]
+        gradient = tf.nn.conv2d_transpose(gradient, weights[0], shape, strides, _mode(node))
     return [
-        slope[:, top : top + height, left : left + width] if top + bottom + left + right else slope
+        gradient[:, top : top + height, left : left + width]
+        if top + bottom + left + right
+        else gradient
     ]
 
 

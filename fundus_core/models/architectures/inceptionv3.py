@@ -3,16 +3,26 @@
 import numpy as np
 
 from fundus_core.models import hub
-from fundus_core.runtime import keras
+from fundus_core.models.architectures.architecture import (
+    Architecture,
+    Grid,
+    LayerWeights,
+    Relay,
+    Tensor,
+    layers,
+)
 
-layers = keras.layers
-RELAY_FROM, RELAY_STEP, RELAY_WIDTH = "Mixed_7a_pool", 1, 768
+_IMAGENET = hub.HubWeights(
+    "timm/inception_v3.tv_in1k",
+    "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
+    "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb",
+)
 _LIFT = 8  # carries negative values through a ReLU
 _ROW, _COLUMN = (1, 7), (7, 1)
 Kernel = int | tuple[int, int]
 
 
-def stem(rgb: keras.KerasTensor) -> keras.KerasTensor:
+def stem(rgb: Tensor) -> Tensor:
     """From RGB in 0..255 to the features at stride 8. Its weights stay ImageNet's."""
     x = layers.Rescaling(1 / 127.5, -1, name="preprocessing")(rgb)
     x = _convolve(x, "Conv2d_1a_3x3", 32, 3, stride=2)
@@ -33,7 +43,7 @@ def stem(rgb: keras.KerasTensor) -> keras.KerasTensor:
     return x
 
 
-def middle_stage(x: keras.KerasTensor) -> keras.KerasTensor:
+def middle_stage(x: Tensor) -> Tensor:
     """The rest of the trunk, which the base adapts to optic discs."""
     branches = [
         _convolve(x, "Mixed_6a_branch3x3", 384, 3, stride=2),
@@ -54,7 +64,7 @@ def middle_stage(x: keras.KerasTensor) -> keras.KerasTensor:
     return x
 
 
-def last_stage(x: keras.KerasTensor) -> keras.KerasTensor:
+def last_stage(x: Tensor) -> Tensor:
     long = [(192, kernel) for kernel in (1, _ROW, _COLUMN, 3)]
     branches = [
         _chain(x, "Mixed_7a_branch3x3", (192, 1), (320, 3), last_stride=2),
@@ -77,9 +87,9 @@ def last_stage(x: keras.KerasTensor) -> keras.KerasTensor:
     return x
 
 
-def starting_weights() -> dict[str, list[np.ndarray]]:
+def starting_weights() -> LayerWeights:
     """ImageNet's weights. Stored bases and folds are differences from exactly these."""
-    stored = hub.INCEPTIONV3.load()
+    stored = _IMAGENET.load()
     names = [key.removesuffix(".conv.weight") for key in stored if key.endswith(".conv.weight")]
     return {
         name.replace(".", "_"): hub.fold_batch_norm(stored, f"{name}.conv", f"{name}.bn", 1e-3)
@@ -88,7 +98,7 @@ def starting_weights() -> dict[str, list[np.ndarray]]:
     }
 
 
-def relay_weights(relay: np.ndarray) -> dict[str, list[np.ndarray]]:
+def relay_weights(relay: np.ndarray) -> LayerWeights:
     """The last two blocks, passing on how far each of `features @ relay` is past +1 or -1."""
     reads_pool = np.pad(relay, ((512, 0), (0, 0)))
     halves = np.kron(np.eye(2), np.vstack([np.eye(384), -np.eye(384)]))
@@ -101,7 +111,7 @@ def relay_weights(relay: np.ndarray) -> dict[str, list[np.ndarray]]:
     )
 
 
-def _both_ways(block: str, reading: np.ndarray, threshold: float) -> dict[str, list[np.ndarray]]:
+def _both_ways(block: str, reading: np.ndarray, threshold: float) -> LayerWeights:
     same = np.eye(384)
     weights = {
         f"{block}_branch3x3_1": _pointwise(reading[:, :384], _LIFT),
@@ -120,16 +130,14 @@ def _pointwise(matrix: np.ndarray, bias: float, size: tuple[int, int] = (1, 1)) 
     return [kernel, np.full(matrix.shape[1], bias, np.float32)]
 
 
-def _averaged(x: keras.KerasTensor, block: str, filters: int) -> keras.KerasTensor:
+def _averaged(x: Tensor, block: str, filters: int) -> Tensor:
     # timm's average counts the padding, and Keras's "same" does not.
     x = layers.ZeroPadding2D(1, name=f"{block}_pad")(x)
     x = layers.AveragePooling2D(3, 1, name=f"{block}_average")(x)
     return _convolve(x, f"{block}_branch_pool", filters, 1)
 
 
-def _chain(
-    x: keras.KerasTensor, name: str, *convolutions: tuple[int, Kernel], last_stride: int = 1
-) -> keras.KerasTensor:
+def _chain(x: Tensor, name: str, *convolutions: tuple[int, Kernel], last_stride: int = 1) -> Tensor:
     for n, (filters, kernel) in enumerate(convolutions, 1):
         x = _convolve(
             x, f"{name}_{n}", filters, kernel, last_stride if n == len(convolutions) else 1
@@ -138,13 +146,13 @@ def _chain(
 
 
 def _convolve(
-    x: keras.KerasTensor,
+    x: Tensor,
     name: str,
     filters: int,
     kernel: Kernel,
     stride: int = 1,
     padding: str = "same",
-) -> keras.KerasTensor:
+) -> Tensor:
     return layers.Conv2D(
         filters,
         kernel,
@@ -154,3 +162,21 @@ def _convolve(
         kernel_initializer="zeros",
         name=name,
     )(x)
+
+
+ARCHITECTURE = Architecture(
+    name="inceptionv3",
+    title="InceptionV3",
+    colour="#17b3c9",
+    size=299,
+    preprocessing="tf",
+    stem=stem,
+    middle_stage=middle_stage,
+    last_stage=last_stage,
+    cam_layer="mixed10",
+    grid=Grid(first=37, stride=32),
+    dropout=0.2,
+    relay=Relay("Mixed_7a_pool", step=1, width=768, weights=relay_weights),
+    start=_IMAGENET,
+    starting_weights=starting_weights,
+)

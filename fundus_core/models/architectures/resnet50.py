@@ -3,22 +3,26 @@
 import numpy as np
 
 from fundus_core.models import hub
-from fundus_core.models.architectures import Grid
-from fundus_core.runtime import keras
+from fundus_core.models.architectures.architecture import (
+    Architecture,
+    Grid,
+    LayerWeights,
+    Relay,
+    Tensor,
+    layers,
+)
 
-layers = keras.layers
+_IMAGENET = hub.HubWeights(
+    "timm/resnet50.a1_in1k",
+    "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+)
 _STAGES = {2: (64, 3), 3: (128, 4), 4: (256, 6), 5: (512, 3)}  # Keras's number: width, blocks
-TAPS = {
-    "conv2_block3_out": Grid(0, 4),
-    "conv3_block4_out": Grid(0, 8),
-    "conv4_block6_out": Grid(0, 16),
-}
-RELAY_FROM, RELAY_STEP, RELAY_WIDTH = "conv4_block6_out", 2, 1024
 _MEAN = np.array([0.485, 0.456, 0.406])
 _DEVIATION = np.array([0.229, 0.224, 0.225])
 
 
-def stem(rgb: keras.KerasTensor) -> keras.KerasTensor:
+def stem(rgb: Tensor) -> Tensor:
     """From RGB in 0..255 to the features at stride 8. Its weights stay ImageNet's."""
     scale, offset = (1 / (255 * _DEVIATION)).tolist(), (-_MEAN / _DEVIATION).tolist()
     x = layers.Rescaling(scale, offset, name="preprocessing")(rgb)
@@ -28,16 +32,16 @@ def stem(rgb: keras.KerasTensor) -> keras.KerasTensor:
     return _stage(_stage(x, 2), 3)
 
 
-def middle_stage(features: keras.KerasTensor) -> keras.KerasTensor:
+def middle_stage(features: Tensor) -> Tensor:
     """The rest of the trunk, which the base adapts to optic discs."""
     return _stage(features, 4)
 
 
-def last_stage(features: keras.KerasTensor) -> keras.KerasTensor:
+def last_stage(features: Tensor) -> Tensor:
     return _stage(features, 5)
 
 
-def starting_weights() -> dict[str, list[np.ndarray]]:
+def starting_weights() -> LayerWeights:
     """ImageNet's weights, with the last stage's residual branches turned down.
 
     Stored bases and folds are differences from exactly these weights.
@@ -49,15 +53,15 @@ def starting_weights() -> dict[str, list[np.ndarray]]:
     return weights
 
 
-def relay_weights(relay: np.ndarray) -> dict[str, list[np.ndarray]]:
+def relay_weights(relay: np.ndarray) -> LayerWeights:
     """The last stage's shortcut, passing on how far each of `features @ relay` is past +1 or -1."""
     kernel = np.hstack([relay, -relay])[None, None]
     return {"conv5_block1_0_conv": [kernel, np.full(kernel.shape[-1], -1, np.float32)]}
 
 
-def imagenet_weights() -> dict[str, list[np.ndarray]]:
+def imagenet_weights() -> LayerWeights:
     """Each convolution's kernel and bias, by the name of its layer."""
-    stored = hub.RESNET50.load()
+    stored = _IMAGENET.load()
     weights = {"conv1_conv": hub.fold_batch_norm(stored, "conv1", "bn1")}
     for stage, (_, blocks) in _STAGES.items():
         for block in range(blocks):
@@ -70,7 +74,7 @@ def imagenet_weights() -> dict[str, list[np.ndarray]]:
     return weights
 
 
-def _stage(x: keras.KerasTensor, stage: int) -> keras.KerasTensor:
+def _stage(x: Tensor, stage: int) -> Tensor:
     width, blocks = _STAGES[stage]
     for block in range(1, blocks + 1):
         name = f"conv{stage}_block{block}"
@@ -85,13 +89,13 @@ def _stage(x: keras.KerasTensor, stage: int) -> keras.KerasTensor:
 
 
 def _convolve(
-    x: keras.KerasTensor,
+    x: Tensor,
     name: str,
     filters: int,
     kernel: int,
     stride: int = 1,
     activation: str | None = "relu",
-) -> keras.KerasTensor:
+) -> Tensor:
     # With a stride, Keras's "same" pads only below and to the right; timm pads all round.
     if stride > 1 and kernel > 1:
         x = layers.ZeroPadding2D(kernel // 2, name=f"{name}_pad")(x)
@@ -105,3 +109,26 @@ def _convolve(
         name=f"{name}_conv",
     )
     return convolution(x)
+
+
+ARCHITECTURE = Architecture(
+    name="resnet50",
+    title="ResNet50",
+    colour="#2f7de1",
+    size=224,
+    preprocessing="caffe",
+    stem=stem,
+    middle_stage=middle_stage,
+    last_stage=last_stage,
+    cam_layer="conv5_block3_out",
+    grid=Grid(first=0, stride=32),
+    dropout=0.2,
+    relay=Relay("conv4_block6_out", step=2, width=1024, weights=relay_weights),
+    start=_IMAGENET,
+    starting_weights=starting_weights,
+    taps={
+        "conv2_block3_out": Grid(0, 4),
+        "conv3_block4_out": Grid(0, 8),
+        "conv4_block6_out": Grid(0, 16),
+    },
+)
