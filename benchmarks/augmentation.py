@@ -65,7 +65,7 @@ if __name__ == "__main__":
     print("| Augmentation |", " | ".join(SHIFTS), "|")
     for name, cameras in CAMERAS.items():
         outputs, aucs = outputs_of(eyes, replace(SHIPPED, cameras=cameras)), []
-        for split in make_splits(entries, SHIPPED.folds, SHIPPED.seed, twins=False):
+        for split in make_splits(entries, SHIPPED.folds, SHIPPED.seed, controls=False):
             labels = split.labels[split.training]
             neutral = Neutral.of(outputs.mean_activations[split.training], labels)
             probe, _ = fit_probe(outputs, neutral, split, SHIPPED)

@@ -7,12 +7,12 @@ from support import DISC, SIZE, assert_same_map, at_clock, final_step, map_of, r
 
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES, region_map
-from fundus_core.backends.keras_model import ImportedNetwork
+from fundus_core.backends.keras_model import KerasNetwork
 from fundus_core.backends.shared_trunk.folds import assemble, flat_model
-from fundus_core.backends.shared_trunk.network import Network
+from fundus_core.backends.shared_trunk.network import FoldNetwork
 from fundus_core.metrics.sector_scores import is_empty, score_map
 from fundus_core.models.catalogue import select_model
-from fundus_core.models.keras_files import Statement
+from fundus_core.models.keras_files import InputSpec
 from fundus_core.runtime import keras, tf
 from fundus_core.saliency.cams import as_blocks
 from fundus_core.saliency.registry import METHODS
@@ -30,7 +30,7 @@ def margin(logits):
 
 def network_of(size, parts, **stated):
     model = assemble((size, size, 3), parts)
-    return ImportedNetwork.of_keras(model, Statement(**stated), size, "toy")
+    return KerasNetwork.of_keras(model, InputSpec(**stated), size, "toy")
 
 
 def exported_logits():
@@ -178,7 +178,7 @@ def test_a_cam_follows_the_eye_and_not_the_padding(network, crop, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_saturated_model_still_gives_a_map(network, crop, method):
     kernel, bias = network.opposite.weights["output"]
-    saturated = Network(
+    saturated = FoldNetwork(
         network.graphs, network.weights | {"output": [kernel, bias + np.float32([0, 500])]}
     )
     assert saturated.margin(crop) > 400
