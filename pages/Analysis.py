@@ -3,35 +3,30 @@
 import streamlit as st
 
 from fundus_core.dashboard.analysis import study_choice, study_figures
+from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.page import errors_as_messages, start_page
-from fundus_core.dashboard.shared.visitor import Visitor, greet
-from fundus_core.study.files import Study
+from fundus_core.dashboard.shared.visitor import greet
 from fundus_core.study.outdated import outdated_warning
 
-
-def analysis(visitor: Visitor, study: Study) -> None:
-    if warning := outdated_warning(study):
-        st.warning(warning, icon=":material/history:")
-    with st.sidebar:
-        view = study_choice.choose_view(study)
-    view = study_choice.choose_scope(view)
-    study_choice.describe(view)
-    views = {
-        "Agreement": lambda: study_figures.show_agreement(visitor, view),
-        "Sanity checks": lambda: study_figures.show_checks(visitor, view),
-        "Sectors": lambda: study_figures.show_places(visitor, view),
-        "Thresholds": lambda: study_figures.show_thresholds(view),
-    }
-    tabs = st.tabs(list(views), key="figures", on_change="rerun")
-    for tab, show in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                show()
-
+TABS = {
+    "Agreement": study_figures.show_agreement,
+    "Sanity checks": study_figures.show_checks,
+    "Sectors": study_figures.show_places,
+    "Thresholds": study_figures.show_thresholds,
+}
 
 start_page("Analysis")
-visitor = greet()
+greet()
 with st.sidebar:
     study = study_choice.choose_study()
 with errors_as_messages():
-    analysis(visitor, study)
+    study_choice.require_named_study()
+    if warning := outdated_warning(study):
+        st.warning(warning, icon=":material/history:")
+    with st.sidebar:
+        part = study_choice.choose_part(study)
+    part = study_choice.choose_scope(part)
+    study_choice.describe(part)
+    label, inside = selection.tabs(TABS, "figures")
+    with inside:
+        TABS[label](part)

@@ -66,18 +66,19 @@ def findings(
     from fundus_core.study.reading import read_scores
     from fundus_core.text.findings import budget_note, main_findings
 
-    cube = read_scores(Study(folder), score, scheme, threshold)
+    scores = read_scores(Study(folder), score, scheme, threshold)
     if warning := outdated_warning(Study(folder)):
         print_line(f"Warning: {warning}", err=True)
-    (widest, _), *narrower = cube.scopes.items()
-    cube = cube.part(methods=[each.id for each in select_methods(method)] if method else widest)
-    for finding in main_findings(cube):
+    (widest, _), *narrower = scores.scopes.items()
+    scores = scores.part(methods=[each.id for each in select_methods(method)] if method else widest)
+    scoring = {"score": score, "threshold": threshold, "scheme": scheme, "warning": warning}
+    for figure in main_findings(scores):
         if as_json:
-            for row in finding.rows():
-                print_json({"figure": finding.title} | row)
+            for row in figure.rows():
+                print_json({"figure": figure.title} | row | scoring)
         else:
-            print_line(f"- **{finding.title}.** {finding.sentence} {finding.basis}")
-    if note := budget_note(Study(folder).about(), cube.methods):
+            print_line(f"- **{figure.title}.** {figure.sentence} {figure.basis}")
+    if note := budget_note(Study(folder).about(), scores.methods):
         print_line(note, err=as_json)
     for methods, eyes in [] if method else narrower:
         print_line(f"For {eyes:,} eyes, add: --method {' --method '.join(methods)}", err=True)

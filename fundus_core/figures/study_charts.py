@@ -1,6 +1,7 @@
 """Charts of a study's estimates."""
 
 import html
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from fundus_core.anatomy.sectors import REGIONS
-from fundus_core.figures.colours import AGREEMENT, NEUTRAL, PAPER, SECTOR_COLOURS, SMOOTHED
+from fundus_core.figures.colours import NEUTRAL, PAPER, SECTOR_COLOURS, SMOOTHED
 from fundus_core.figures.eye_charts import LEGEND, chart
+from fundus_core.figures.heatmap import Cell, Heatmap, cell_colours
 from fundus_core.text.findings import name_of
 
 _REFERENCES = {"area_only": "area only", "other_eye": "other eye", "folds": "sister folds"}
-_MARKS = {"fails": " ✕", "unclear": " ?", "too few eyes": " ?"}
 _ROOMY = 12
 _EXPECTED = {"TI": "first", "TS": "first", "T": "next", "NI": "late", "N": "late", "NS": "last"}
 
@@ -23,46 +24,33 @@ def has_small_print(table: pd.DataFrame) -> bool:
     return table["column"].nunique() <= _ROOMY
 
 
-def heatmap(table: pd.DataFrame, top: float = 1) -> go.Figure:
-    """Its second trace is a point on each cell, in the table's order, which can be clicked."""
-    (y, rows), (x, columns) = pd.factorize(table["row"]), pd.factorize(table["column"])
-    values = np.full((len(rows), len(columns)), np.nan)
-    values[y, x] = table["value"]
+def heatmap(table: pd.DataFrame, top: float = 1) -> Heatmap:
+    """Lay out a table of row, column and value. A value of `top` gets the strongest colour."""
+    rows, columns = table["row"].unique(), table["column"].unique()
     is_roomy = has_small_print(table)
-    cells = table.to_dict("records")
-    labels = [_label(cell, is_roomy=is_roomy) for cell in cells]
-    colours = {
-        "type": "heatmap",
-        "z": values,
-        "zmin": -top,
-        "zmax": top,
-        "colorscale": AGREEMENT,
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-        "hoverinfo": "skip",
-    }
-    ink = {"color": ["white" if abs(v) > 0.72 * top else "#14181f" for v in table["value"]]}
-    points = {
-        "type": "scatter",
-        "x": x.tolist(),
-        "y": y.tolist(),
-        "mode": "markers+text",
-        "marker": {"size": 34 if is_roomy else 20, "symbol": "square", "color": "rgba(0,0,0,0)"},
-        "selected": {"marker": {"color": "rgba(255,79,225,0.5)"}},
-        "unselected": {"textfont": {"color": "#14181f"}},
-        "text": labels,
-        "textfont": ink | {"size": 13 if is_roomy else 10},
-        "hovertext": [_hover(cell) for cell in cells],
-        "hoverinfo": "text",
-    }
-    axis = {"fixedrange": True, "showgrid": False, "zeroline": False, "automargin": True}
-    return chart(
-        [colours, points],
-        height=110 + len(rows) * (44 if is_roomy else 28),
-        xaxis=axis | _ticks(columns) | {"side": "top", "range": [-0.5, len(columns) - 0.5]},
-        yaxis=axis | _ticks(rows) | {"range": [len(rows) - 0.5, -0.5]},
+    cells = {(x["row"], x["column"]): _cell(x, top, is_roomy) for x in table.to_dict("records")}
+    return Heatmap(
+        [Cell(name_of(x), f"expected {_EXPECTED[x]}" if x in _EXPECTED else "") for x in columns],
+        [[Cell(name_of(y)), *(cells.get((y, x), Cell()) for x in columns)] for y in rows],
     )
+
+
+def cell_key(cell: Mapping[Any, Any]) -> str:
+    """Name a cell by its row and column, which stay the same when the filters change."""
+    return f"{cell['row']}~{cell['column']}"
+
+
+def cell_summary(cell: Mapping[Any, Any]) -> str:
+    """Give a cell's value, interval, eyes, references and verdict in one line."""
+    has_interval = np.isfinite(cell.get("low", np.nan))
+    spread = f" (95% interval {cell['low']:z.2f} to {cell['high']:z.2f})" if has_interval else ""
+    eyes = f" on {cell['eyes']} eye{'s' * (cell['eyes'] != 1)}" if "eyes" in cell else ""
+    parts = [
+        f"{name_of(cell['row'])} · {name_of(cell['column'])}: {cell['value']:z.2f}{spread}{eyes}",
+        *(f"{title} {value:z.2f}" for title, value in _references(cell).items()),
+        cell.get("verdict"),
+    ]
+    return "; ".join(filter(None, parts))
 
 
 def dots(table: pd.DataFrame) -> go.Figure:
@@ -89,7 +77,7 @@ def dots(table: pd.DataFrame) -> go.Figure:
         height=90 + 32 * len(table),
         legend=LEGEND,
         xaxis={"tickformat": ".0%", "rangemode": "tozero", "fixedrange": True},
-        yaxis=_ticks(table["row"])
+        yaxis={"tickvals": rows, "ticktext": [html.escape(name_of(x)) for x in table["row"]]}
         | {"range": [len(table) - 0.5, -0.5], "fixedrange": True, "zeroline": False},
     )
 
@@ -134,40 +122,21 @@ def against_threshold(table: pd.DataFrame) -> go.Figure:
     return chart(traces, height=360, legend=LEGEND, xaxis=xaxis | {"fixedrange": True}, yaxis=yaxis)
 
 
-def _label(cell: dict[Any, Any], *, is_roomy: bool) -> str:
+def _cell(cell: Mapping[Any, Any], top: float, is_roomy: bool) -> Cell:
     if np.isnan(cell["value"]):
-        return ""
-    value = f"{cell['value']:z.2f}{_MARKS.get(cell.get('verdict', ''), '')}"
-    keys = [key for key in _REFERENCES if np.isfinite(cell.get(key, np.nan))]
-    references = " · ".join(f"{cell[key]:z.2f}".replace("0.", ".") for key in keys)
-    return (
-        f"<b>{value}</b><br><span style='font-size:10px'>{references}</span>" if is_roomy else value
-    )
+        return Cell()
+    mark = {"passes": "", "fails": " ✕"}.get(cell.get("verdict", "passes"), " ?")
+    small = " · ".join(f"{x:z.2f}".replace("0.", ".") for x in _references(cell).values())
+    fill, ink = cell_colours(cell["value"] / top)
+    text = f"{cell['value']:z.2f}{mark}"
+    return Cell(text, small * is_roomy, cell_summary(cell), fill, ink, cell_key(cell))
 
 
-def _hover(cell: dict[Any, Any]) -> str:
-    lines = [f"{_safe(cell['row'])} · {_safe(cell['column'])}"]
-    if np.isnan(cell["value"]):
-        return f"{lines[0]}: nothing to compare"
-    has_interval = np.isfinite(cell.get("low", np.nan))
-    spread = f" ({cell['low']:.2f} to {cell['high']:.2f})" if has_interval else ""
-    eyes = f", {cell['eyes']} eyes" if "eyes" in cell else ""
-    lines.append(f"<b>{cell['value']:.2f}</b>{spread}{eyes}")
-    lines += [
-        f"{title} {cell[key]:.2f}"
-        for key, title in _REFERENCES.items()
-        if np.isfinite(cell.get(key, np.nan))
-    ]
-    return "<br>".join([*lines, *filter(None, [cell.get("verdict")])])
+def _references(cell: Mapping[Any, Any]) -> dict[str, float]:
+    return {
+        title: cell[key] for key, title in _REFERENCES.items() if np.isfinite(cell.get(key, np.nan))
+    }
 
 
-def _ticks(keys: Any) -> dict[str, Any]:
-    return {"tickvals": list(range(len(keys))), "ticktext": [_tick(key) for key in keys]}
-
-
-def _tick(key: str) -> str:
-    return f"{key}<br>expected {_EXPECTED[key]}" if key in _EXPECTED else _safe(key)
-
-
-def _safe(key: str) -> str:
-    return html.escape(name_of(key))
+def _hover(cell: Mapping[Any, Any]) -> str:
+    return html.escape(cell_summary(cell)).replace("; ", "<br>")

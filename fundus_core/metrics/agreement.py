@@ -25,58 +25,57 @@ Arrange = Callable[[np.ndarray], np.ndarray]
 Cells = dict[tuple[str, str], np.ndarray]
 
 
-def between_methods(cube: StudyScores) -> Estimates:
-    """On one model at a time, averaged over the cube's trained models."""
-    cube = cube.complete(cube.is_trained)
-    cells = _blocks(np.array(cube.methods))
-    return _estimates(cube, cells, lambda x: x.swapaxes(1, 2), same_class=False)
+def between_methods(scores: StudyScores) -> Estimates:
+    """Compare each two methods on one model at a time, and average over the trained models."""
+    scores = scores.complete(scores.is_trained)
+    cells = _blocks(np.array(scores.methods))
+    return _estimates(scores, cells, lambda x: x.swapaxes(1, 2), same_class=False)
 
 
-def between_models(cube: StudyScores, by: str, *, same_class: bool) -> Estimates:
-    """With one method at a time, averaged over the cube's. `by` is "model" or "architecture"."""
-    cube = cube.complete(cube.is_trained)
-    return _estimates(cube, _blocks(cube.models[by].to_numpy()), lambda x: x, same_class)
+def between_models(scores: StudyScores, by: str, *, same_class: bool) -> Estimates:
+    """Compare each two models or architectures, as `by` says, and average over the methods."""
+    scores = scores.complete(scores.is_trained)
+    return _estimates(scores, _blocks(scores.models[by].to_numpy()), lambda x: x, same_class)
 
 
-def randomization(cube: StudyScores, control: str, by: str, *, same_class: bool) -> Estimates:
-    """Each method's agreement with a control, beside that between trained sister folds.
+def randomization(scores: StudyScores, control: str, by: str, *, same_class: bool) -> Estimates:
+    """Measure each method's agreement with a control, beside that between trained sister folds.
 
-    The table also has `folds`, the interval of `gap` between the two, and a `verdict`.
+    The table also has `folds`, the interval of `gap` between the two, and a `verdict`: passes,
+    fails or unclear, or else what is missing: no control, no sister fold, or too few eyes.
     """
-    names, families, kinds = (
-        cube.models[key].to_numpy() for key in ("model", "architecture", "control")
+    architectures, kinds = (scores.models[key].to_numpy() for key in ("architecture", "control"))
+    checked = scores.is_trained & np.isin(architectures, architectures[kinds == control])
+    scores = scores.complete(checked | (kinds == control))
+    names, architectures, kinds = (
+        scores.models[key].to_numpy() for key in ("model", "architecture", "control")
     )
-    checked = cube.is_trained & np.isin(families, families[kinds == control])
-    cube = cube.complete(checked | (kinds == control))
-    names, families, kinds = (
-        cube.models[key].to_numpy() for key in ("model", "architecture", "control")
-    )
-    related = families[:, None] == families
-    sisters = related & cube.is_trained & ~np.eye(len(names), dtype=bool)
-    twins = np.array([[f"{name}-shuffled" == other for other in names] for name in names], bool)
-    controls = twins if control == "shuffled" else related & (kinds == control)
-    groups = cube.models[by].to_numpy()
-    rows = list(dict.fromkeys(groups[cube.is_trained]))
+    related = architectures[:, None] == architectures
+    sisters = related & scores.is_trained & ~np.eye(len(names), dtype=bool)
+    shuffled = np.array([[f"{name}-shuffled" == other for other in names] for name in names], bool)
+    controls = shuffled if control == "shuffled" else related & (kinds == control)
+    groups = scores.models[by].to_numpy()
+    rows = list(dict.fromkeys(groups[scores.is_trained]))
     pools = [
-        pairs & (cube.is_trained & (groups == row))[:, None]
+        pairs & (scores.is_trained & (groups == row))[:, None]
         for pairs in (controls, sisters)
         for row in rows
     ]
     each = [
-        _by_eye(cube.part(methods=[method]), pools, lambda x: x, same_class)
-        for method in cube.methods
+        _by_eye(scores.part(methods=[method]), pools, lambda x: x, same_class)
+        for method in scores.methods
     ]
     # (observed and its references, eyes, control or sisters, cells)
-    shape = (3, len(cube.eyes), 2, len(rows) * len(cube.methods))
+    shape = (3, len(scores.eyes), 2, len(rows) * len(scores.methods))
     values = np.stack(each, axis=-1).reshape(shape)
     gap = values[0, :, 1] - values[0, :, 0]
-    has_sisters = np.repeat(
-        np.array([x.any() for x in pools[len(rows) :]], bool), len(cube.methods)
-    )
+    has_control, has_sisters = np.repeat(
+        np.array([pool.any() for pool in pools], bool), len(scores.methods)
+    ).reshape(2, shape[-1])
     observed = np.where(np.isnan(gap) & has_sisters, np.nan, values[0, :, 0])
-    cells = list(itertools.product(rows, cube.methods))
+    cells = list(itertools.product(rows, scores.methods))
     estimates = Estimates.of(
-        cube,
+        scores,
         cells,
         observed,
         area_only=values[1, :, 0],
@@ -84,16 +83,20 @@ def randomization(cube: StudyScores, control: str, by: str, *, same_class: bool)
         folds=values[0, :, 1],
     )
     low, high = interval(gap)
-    too_few = np.isfinite(gap).sum(axis=0) < FEWEST_EYES
-    verdict = np.select(
-        [too_few, low > CLEAR_GAP, high < CLEAR_GAP], ["too few eyes", "passes", "fails"], "unclear"
-    )
+    verdicts = {
+        "no control": ~has_control,
+        "no sister fold": ~has_sisters,
+        "too few eyes": np.isfinite(gap).sum(axis=0) < FEWEST_EYES,
+        "passes": low > CLEAR_GAP,
+        "fails": high < CLEAR_GAP,
+    }
+    verdict = np.select(list(verdicts.values()), list(verdicts), "unclear")
     more = {"gap": mean_over(gap, axis=0), "gap_low": low, "gap_high": high, "verdict": verdict}
     return replace(estimates, table=estimates.table.assign(**more))
 
 
 def _blocks(groups: np.ndarray) -> Cells:
-    """For each two groups, the pairs of two different members."""
+    """For each two groups, mark the pairs of two different members."""
     different = ~np.eye(len(groups), dtype=bool)
     return {
         (str(a), str(b)): np.outer(groups == a, groups == b) & different
@@ -101,25 +104,27 @@ def _blocks(groups: np.ndarray) -> Cells:
     }
 
 
-def _estimates(cube: StudyScores, cells: Cells, arrange: Arrange, same_class: bool) -> Estimates:
-    observed, area_only, other_eye = _by_eye(cube, list(cells.values()), arrange, same_class)
-    return Estimates.of(cube, list(cells), observed, area_only=area_only, other_eye=other_eye)
+def _estimates(scores: StudyScores, cells: Cells, arrange: Arrange, same_class: bool) -> Estimates:
+    observed, area_only, other_eye = _by_eye(scores, list(cells.values()), arrange, same_class)
+    return Estimates.of(scores, list(cells), observed, area_only=area_only, other_eye=other_eye)
 
 
 def _by_eye(
-    cube: StudyScores, pools: list[np.ndarray], arrange: Arrange, same_class: bool
+    scores: StudyScores, pools: list[np.ndarray], arrange: Arrange, same_class: bool
 ) -> np.ndarray:
     """Mean rho over each pool's pairs: (as observed, area only, other eye; eyes; pools).
 
     `arrange` puts what is compared on the second axis, and what is averaged over on the third.
     """
-    if not (cube.scores.size and pools):
-        return np.full((3, len(cube.eyes), len(pools)), np.nan, np.float32)
+    if not (scores.observed.size and pools):
+        return np.full((3, len(scores.eyes), len(pools)), np.nan, np.float32)
     # With a place for each class, a pair that explains different classes has a product of zero.
     classes = (
-        np.stack([cube.says_glaucoma, ~cube.says_glaucoma], axis=-1) if same_class else np.ones(1)
+        np.stack([scores.says_glaucoma, ~scores.says_glaucoma], axis=-1)
+        if same_class
+        else np.ones(1)
     )
-    places = (classes * cube.counted[..., None]).astype(np.float32)[:, :, None, :, None]
+    places = (classes * scores.counted[..., None]).astype(np.float32)[:, :, None, :, None]
     pooling = np.reshape(pools, (len(pools), -1)).T.astype(np.float32)
 
     def laid_out(values: np.ndarray) -> np.ndarray:
@@ -135,7 +140,7 @@ def _by_eye(
 
         return ratio(summed(ranks), summed(weights))
 
-    ranks, moved = unit_ranks(cube.scores), unit_ranks(cube.moved)
+    ranks, moved = unit_ranks(scores.observed), unit_ranks(scores.moved)
     observed = laid_out(ranks), laid_out(np.asarray(ranks.any(axis=-1, keepdims=True)))
     at_random = (
         laid_out(moved.sum(axis=0)),

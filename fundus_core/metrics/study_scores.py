@@ -7,25 +7,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+MEASURES = {"paper": "Paper's score", "smoothed": "Smoothed", "per-area": "Divided by area"}
 FEWEST_EYES = 8
 _RESAMPLES = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class StudyScores:
-    """`scores` is (eyes, models, methods, regions), and NaN where a map is empty or missing.
+    """The score of every map of a study.
 
+    `observed` is (eyes, models, methods, regions), and NaN where a map is empty or missing.
     `moved` has the same after each random move, on a first axis. `area` is (eyes, models, regions).
     `says_glaucoma` and `counted` are (eyes, models); a filter clears the second. `eyes` has the
-    columns dataset, image, label, photograph and thinnest, a sector's index or -1. `models` has model,
-    architecture and control, which is "" for a trained one.
+    columns number, dataset, image, label, photograph (its file's hash) and thinnest (a sector's index, or
+    -1). `models` has model, architecture and control, which is "" for a trained one.
     """
 
     eyes: pd.DataFrame
     models: pd.DataFrame
     methods: list[str]
     computed: np.ndarray
-    scores: np.ndarray
+    observed: np.ndarray
     moved: np.ndarray
     area: np.ndarray
     says_glaucoma: np.ndarray
@@ -41,7 +43,9 @@ class StudyScores:
 
     @property
     def empty_maps(self) -> int:
-        return int((self.computed & self.counted[..., None] & np.isnan(self.scores[..., 0])).sum())
+        return int(
+            (self.computed & self.counted[..., None] & np.isnan(self.observed[..., 0])).sum()
+        )
 
     @property
     def scopes(self) -> dict[tuple[str, ...], int]:
@@ -69,7 +73,7 @@ class StudyScores:
         models: np.ndarray | None = None,
         methods: Sequence[str] | None = None,
     ) -> "StudyScores":
-        """`eyes` and `models` are masks."""
+        """Keep the eyes and models that those masks mark, and those methods."""
         e, m = (
             np.arange(len(table)) if mask is None else np.flatnonzero(mask)
             for table, mask in ((self.eyes, eyes), (self.models, models))
@@ -82,7 +86,7 @@ class StudyScores:
             self.models.iloc[m].reset_index(drop=True),
             names,
             self.computed[maps],
-            self.scores[maps],
+            self.observed[maps],
             self.moved[np.ix_(np.arange(len(self.moved)), e, m, k)],
             self.area[pairs],
             self.says_glaucoma[pairs],
@@ -90,23 +94,27 @@ class StudyScores:
         )
 
     def complete(self, models: np.ndarray) -> "StudyScores":
-        """Those models, on only the eyes that have every one of their maps."""
+        """Keep those models, on only the eyes that have every one of their maps."""
         has_all = np.asarray(self.computed[:, models].all(axis=(1, 2)))
         return self.part(
             eyes=has_all & self.counted[:, models & self.is_trained].any(axis=1), models=models
         )
 
     def where_predicted(self, *, right: bool) -> "StudyScores":
-        """A control stays, to be compared with whichever trained maps do."""
+        """Count only the maps of right, or of wrong, predictions. The controls' all stay."""
         labels = self.eyes["label"].to_numpy()[:, None]
         called = np.where(self.says_glaucoma, "glaucoma", "normal")
         wanted = np.isin(labels, ["normal", "glaucoma"]) & ((called == labels) == right)
         return replace(self, counted=self.counted & (wanted | ~self.is_trained))
 
     def per_area(self) -> "StudyScores":
+        """Divide each region's score by its share of the crop's area."""
         area = self.area[:, :, None]
         return replace(
-            self, scores=self.scores / area, moved=self.moved / area, area=np.ones_like(self.area)
+            self,
+            observed=self.observed / area,
+            moved=self.moved / area,
+            area=np.ones_like(self.area),
         )
 
 
@@ -114,38 +122,39 @@ class StudyScores:
 class Estimates:
     """A figure's cells. `table` has row, column, value, low, high, eyes, and the references.
 
-    `by_eye` is (eyes of `cube`, cells), and NaN where an eye gives a cell nothing.
+    `by_eye` is (eyes of `scores`, cells), and NaN where an eye gives a cell nothing.
     """
 
-    cube: StudyScores
+    scores: StudyScores
     table: pd.DataFrame
     by_eye: np.ndarray
 
     @classmethod
     def of(
         cls,
-        cube: StudyScores,
+        scores: StudyScores,
         cells: Sequence[tuple[str, str]],
         by_eye: np.ndarray,
         **references: np.ndarray,
     ) -> "Estimates":
-        """Means over eyes. A reference rests on the same eyes as its cell."""
+        """Average each cell over the eyes. A reference rests on the same eyes as its cell."""
         table = pd.DataFrame(cells, columns=["row", "column"])
         table["value"] = mean_over(by_eye, axis=0)
         table["low"], table["high"] = interval(by_eye)
         table["eyes"] = np.isfinite(by_eye).sum(axis=0)
         for name, values in references.items():
             table[name] = mean_over(np.where(np.isnan(by_eye), np.nan, values), axis=0)
-        return cls(cube, table, by_eye)
+        return cls(scores, table, by_eye)
 
 
 def mean_over(values: np.ndarray, axis: int) -> np.ndarray:
-    """Leaving out NaN, and NaN where nothing is left."""
+    """Average along an axis, leaving out NaN. The mean of nothing is NaN."""
     known = np.isfinite(values)
     return ratio(np.where(known, values, 0).sum(axis=axis), known.sum(axis=axis))
 
 
 def ratio(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Divide, giving NaN where the count is 0."""
     return sums / np.where(counts > 0, counts, np.nan).astype(np.float32)
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS, scheme_named
 from fundus_core.errors import FundusError
 from fundus_core.metrics import bins
-from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, MEASURES
-from fundus_core.metrics.study_scores import StudyScores, ratio
+from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD
+from fundus_core.metrics.study_scores import MEASURES, StudyScores, ratio
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.saliency.registry import METHODS
 from fundus_core.study.files import Study
@@ -26,6 +26,7 @@ def read_scores(
     scheme: str = DEFAULT_SCHEME,
     threshold: float = DEFAULT_THRESHOLD,
 ) -> StudyScores:
+    """Read every map's score. `measure` is one of MEASURES, and `threshold` a stored one."""
     study.about()
     if measure not in MEASURES or threshold not in bins.THRESHOLDS:
         raise FundusError(
@@ -38,10 +39,10 @@ def read_scores(
         of(scheme_named(scheme)) for of in (bins.regions_of_bins, bins.regions_of_wide_wedges)
     )
     plain = [*_OF_EYE, *_OF_MODEL, "method", "explained_class"]
-    labels, scores, moves, areas = [], [], [], []
+    labels, observed, moves, areas = [], [], [], []
     for batch in study.batches([*plain, "area", kept, moved]):
         labels.append(pa.table({name: batch[name].dictionary_encode() for name in plain}))
-        scores.append(_shares(batch[kept], fine, 1))
+        observed.append(_shares(batch[kept], fine, 1))
         moves.append(_shares(batch[moved], wide, bins.MOVES))
         area = batch["area"].dictionary_encode()  # an eye's rows repeat it
         areas.append(_shares(area.dictionary, fine, 1)[area.indices.to_numpy()])
@@ -52,6 +53,7 @@ def read_scores(
     eyes = _distinct(rows, _OF_EYE).sort_values(
         ["dataset", "image", "photograph"], ignore_index=True
     )
+    eyes["number"] = eyes.index + 1
     eyes["thinnest"] = [_thinnest(rim, fine) for rim in eyes.pop("rim")]
     models = _distinct(rows, _OF_MODEL).sort_values("model")
     models = models.sort_values(
@@ -63,23 +65,23 @@ def read_scores(
         for table, name in ((eyes, "photograph"), (models, "model"), (methods, "method"))
     )
     shape = (len(eyes), len(models), len(methods))
-    cube = StudyScores(
+    scores = StudyScores(
         eyes,
         models,
         methods["method"].tolist(),
         computed=np.zeros(shape, bool),
-        scores=np.full((*shape, len(REGIONS)), np.nan, np.float32),
+        observed=np.full((*shape, len(REGIONS)), np.nan, np.float32),
         moved=np.full((bins.MOVES, *shape, len(REGIONS)), np.nan, np.float32),
         area=np.full((*shape[:2], len(REGIONS)), np.nan, np.float32),
         says_glaucoma=np.zeros(shape[:2], bool),
         counted=np.ones(shape[:2], bool),
     )
-    cube.computed[e, m, k] = True
-    cube.scores[e, m, k] = np.concatenate(scores)[:, 0]
-    cube.moved[:, e, m, k] = np.concatenate(moves).swapaxes(0, 1)
-    cube.area[e, m] = np.concatenate(areas)[:, 0]
-    cube.says_glaucoma[e, m] = rows["explained_class"] == "glaucoma"
-    return cube.per_area() if measure == "per-area" else cube
+    scores.computed[e, m, k] = True
+    scores.observed[e, m, k] = np.concatenate(observed)[:, 0]
+    scores.moved[:, e, m, k] = np.concatenate(moves).swapaxes(0, 1)
+    scores.area[e, m] = np.concatenate(areas)[:, 0]
+    scores.says_glaucoma[e, m] = rows["explained_class"] == "glaucoma"
+    return scores.per_area() if measure == "per-area" else scores
 
 
 def _shares(column: pa.Array, summing: np.ndarray, repeats: int) -> np.ndarray:

@@ -59,7 +59,7 @@ def compute_rows(piece: Piece) -> pa.Table:
     load_own_methods()
     # Another machine may keep the same models in another place. A copy hashes its file afresh.
     models = select_models(
-        m.name if m.architecture and not m.path.exists() else replace(m) for m in piece.models
+        m.name if m.kind != "own" and not m.path.exists() else replace(m) for m in piece.models
     )
     if [model.digest for model in models] != piece.digests:
         raise FundusError("A worker has other weights than this computer. Install the same there.")
@@ -90,7 +90,7 @@ def _row(shared: Mapping[str, Any], explanation: Explanation, bin_of: np.ndarray
     row = {
         **shared,
         "model": model.name,
-        "architecture": model.family,
+        "architecture": model.group,
         "control": model.control or "",
         "p_glaucoma": explanation.p_glaucoma,
         "explained_class": explanation.explained_class,

@@ -12,9 +12,9 @@ from fundus_core.metrics import agreement, places
 from fundus_core.metrics.study_scores import FEWEST_EYES, Estimates, StudyScores
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.saliency.registry import METHODS
-from fundus_core.text.sentences import listed
+from fundus_core.text.words import listed, region_label
 
-CONTROLS = {"untrained": "an untrained network", "shuffled": "a twin with shuffled labels"}
+CONTROLS = {"untrained": "an untrained network", "shuffled": "a model trained on shuffled labels"}
 _REFERENCES = (
     "Area only is the same maps, moved and turned at random. Other eye is the same pair, from two "
     "different eyes. Agreement says something about this eye only where it passes both."
@@ -24,8 +24,13 @@ _NOT_PASSED = {
     "fails": "Cannot be told from the control",
     "unclear": "Unclear",
     "too few eyes": "Too few eyes to tell",
+    "no sister fold": "No sister fold to compare with",
+    "no control": "No control to compare with",
 }
-_SHARED = "The shipped folds share a trunk, so they agree more than separate networks would."
+_SHARED = (
+    "Sister folds are models of one architecture, each trained on a different part of the data. "
+    "The shipped ones share their early layers, so they agree more than separate networks would."
+)
 _DISTILLED = (
     "The shipped VGG19 and Xception learned from ResNet50, which raises their agreement with it."
 )
@@ -33,7 +38,7 @@ _CHECK = (
     f"A method passes if its rho with the control is over {agreement.CLEAR_GAP} below that between sister "
     "folds, on the same eyes, and fails if it is not; it is unclear where the interval allows both. "
     "Passing rules nothing in: pure noise passes too (Binder et al. 2023). "
-    f"{_SHARED} Their twins share it too, with all that it learned from outlines."
+    f"{_SHARED} Those trained on shuffled labels share them too, with all that they learned from outlines."
 )
 _DISC_BIAS = (
     "Specialists expect early loss of rim at TI and TS, then T, and nasally last, NI before NS. The "
@@ -42,8 +47,15 @@ _DISC_BIAS = (
 )
 
 
+_TOO_FEW = (
+    f"Too few eyes to tell: a finding needs {FEWEST_EYES} that have all of this figure's maps."
+)
+
+
 @dataclass(frozen=True, eq=False)
-class Finding:
+class StudyFigure:
+    """One figure of a study: its cells, the sentence that sums them up, and what to beware of."""
+
     title: str
     estimates: Estimates
     sentence: str
@@ -51,107 +63,140 @@ class Finding:
 
     @property
     def basis(self) -> str:
-        cube = self.estimates.cube
-        return f"{len(cube.eyes):,} eyes; {cube.empty_maps:,} of {cube.maps:,} maps are empty and left out."
+        """How many eyes and maps the figure rests on."""
+        scores = self.estimates.scores
+        return f"{len(scores.eyes):,} eyes; {scores.empty_maps:,} of {scores.maps:,} maps are empty and left out."
 
     def rows(self) -> list[dict[str, Any]]:
-        """Where a cell has no value, None."""
+        """Give a row for each cell, with None where it has no value."""
         return list(json.loads(self.estimates.table.to_json(orient="records", double_precision=4)))
 
 
 def name_of(key: str) -> str:
-    """Of a method, an architecture, a model or a region."""
+    """Give the name that readers see for a method, an architecture, a model or a region."""
     if key in METHODS:
         return METHODS[key].title
-    family, dash, rest = key.partition("-")
-    if family in ARCHITECTURES:
-        return f"{ARCHITECTURES[family].title}{' ' * len(dash)}{rest}"
-    return "Outside" if key == "B" else key
+    architecture, dash, rest = key.partition("-")
+    if architecture in ARCHITECTURES:
+        return f"{ARCHITECTURES[architecture].title}{' ' * len(dash)}{rest}"
+    return region_label(key)
 
 
 def budget_note(about: dict[str, Any], methods: Collection[str]) -> str:
-    """`about` is what the study says of itself."""
+    """Say so if Score-CAM is among the methods and was estimated. `about` is `Study.about()`."""
     masks = about["methods"]["scorecam"]["masks"] if "scorecam" in methods else "all"
     return "" if masks == "all" else "Score-CAM is estimated from a budget of masks."
 
 
-def main_findings(cube: StudyScores) -> Iterator[Finding]:
-    yield of_methods(cube)
-    for family in cube.models["architecture"].unique():
-        yield of_folds(cube, family, same_class=False)
-    yield of_architectures(cube, same_class=False)
+def main_findings(scores: StudyScores) -> Iterator[StudyFigure]:
+    """Make the figures that `fundus findings` reports."""
+    yield of_methods(scores)
+    for architecture in scores.models["architecture"].unique():
+        yield of_folds(scores, architecture, same_class=False)
+    yield of_architectures(scores, same_class=False)
     for control in CONTROLS:
-        yield of_check(cube, control, "architecture", same_class=False)
-    yield from (of_mean_scores(cube), of_first_places(cube), of_thinnest_rim(cube))
+        yield of_check(scores, control, "architecture", same_class=False)
+    yield from (of_mean_scores(scores), of_first_places(scores), of_thinnest_rim(scores))
 
 
-def of_methods(cube: StudyScores) -> Finding:
-    noisy = [name_of(name) for name in cube.methods if name in _SHARING_NOISE]
+def of_methods(scores: StudyScores) -> StudyFigure:
+    noisy = [name_of(name) for name in scores.methods if name in _SHARING_NOISE]
     shared = f"{listed(noisy)} come from the same noisy copies, which raises their agreement. "
     caveats = f"{shared * (len(noisy) > 1)}{_REFERENCES}"
-    return _finding("Method against method", agreement.between_methods(cube), _pairs, caveats)
+    missing = _needs_second("method", scores.methods)
+    estimates = agreement.between_methods(scores)
+    return _figure("Method against method", estimates, _pairs, caveats, missing)
 
 
-def of_folds(cube: StudyScores, family: str, *, same_class: bool) -> Finding:
-    sisters = cube.part(models=cube.models["architecture"].to_numpy() == family)
+def of_folds(scores: StudyScores, architecture: str, *, same_class: bool) -> StudyFigure:
+    sisters = scores.part(models=scores.models["architecture"].to_numpy() == architecture)
     estimates = agreement.between_models(sisters, "model", same_class=same_class)
-    return _finding(
-        f"Fold against fold, {name_of(family)}", estimates, _pairs, f"{_SHARED} {_REFERENCES}"
-    )
+    title = f"Fold against fold, {name_of(architecture)}"
+    missing = _needs_second("fold of the same architecture", estimates.scores.models["model"])
+    return _figure(title, estimates, _pairs, f"{_SHARED} {_REFERENCES}", missing)
 
 
-def of_architectures(cube: StudyScores, *, same_class: bool) -> Finding:
-    estimates = agreement.between_models(cube, "architecture", same_class=same_class)
+def of_architectures(scores: StudyScores, *, same_class: bool) -> StudyFigure:
+    estimates = agreement.between_models(scores, "architecture", same_class=same_class)
     caveats = f"The diagonal is between sister folds. {_SHARED} {_DISTILLED} {_REFERENCES}"
-    return _finding("Architecture against architecture", estimates, _pairs, caveats)
+    missing = _needs_second("architecture", set(estimates.scores.models["architecture"]))
+    return _figure("Architecture against architecture", estimates, _pairs, caveats, missing)
 
 
-def of_all_models(cube: StudyScores, *, same_class: bool) -> Finding:
-    estimates = agreement.between_models(cube, "model", same_class=same_class)
-    return _finding(
-        "Model against model", estimates, _pairs, f"{_SHARED} {_DISTILLED} {_REFERENCES}"
-    )
+def of_all_models(scores: StudyScores, *, same_class: bool) -> StudyFigure:
+    estimates = agreement.between_models(scores, "model", same_class=same_class)
+    caveats = f"{_SHARED} {_DISTILLED} {_REFERENCES}"
+    missing = _needs_second("model", estimates.scores.models["model"])
+    return _figure("Model against model", estimates, _pairs, caveats, missing)
 
 
-def of_check(cube: StudyScores, control: str, by: str, *, same_class: bool) -> Finding:
-    estimates = agreement.randomization(cube, control, by, same_class=same_class)
+def of_check(scores: StudyScores, control: str, by: str, *, same_class: bool) -> StudyFigure:
+    estimates = agreement.randomization(scores, control, by, same_class=same_class)
+    has_maps = scores.computed[:, scores.models["control"] == control].any(axis=(0, 1))
+    lacking = [name_of(x) for x, has in zip(scores.methods, has_maps, strict=True) if not has]
+    missing = None
+    if lacking and len(scores.eyes):
+        missing = (
+            f"The control is missing: these eyes have no maps from {CONTROLS[control]} for "
+            f"{listed(lacking)}. `fundus study --control-eyes` adds them, if the model has that control."
+        )
+    elif set(estimates.table["verdict"]) == {"no sister fold"}:
+        missing = (
+            "A sister fold is missing. A verdict needs two trained models of one architecture, "
+            "whose agreement is the yardstick for the control's."
+        )
     title = f"Against {CONTROLS[control]}"
-    return _finding(title, estimates, lambda _: _verdicts(estimates.table), _CHECK)
+    return _figure(title, estimates, lambda _: _verdicts(estimates.table), _CHECK, missing)
 
 
-def of_mean_scores(cube: StudyScores) -> Finding:
-    return _finding("Mean score", places.mean_scores(cube), _leading_sectors, _DISC_BIAS)
+def of_mean_scores(scores: StudyScores) -> StudyFigure:
+    return _figure("Mean score", places.mean_scores(scores), _leading_sectors, _DISC_BIAS)
 
 
-def of_first_places(cube: StudyScores) -> Finding:
-    return _finding(
-        "How often a region ranks first", places.first_places(cube), _leading_sectors, _DISC_BIAS
-    )
+def of_first_places(scores: StudyScores) -> StudyFigure:
+    estimates = places.first_places(scores)
+    return _figure("How often a region ranks first", estimates, _leading_sectors, _DISC_BIAS)
 
 
-def of_thinnest_rim(cube: StudyScores) -> Finding:
+def of_thinnest_rim(scores: StudyScores) -> StudyFigure:
     caveats = (
         "Other eye pairs each map with another eye's thinnest sector: a method that always marks the "
         "temporal side would do well without reading this eye. Eyes without a cup are left out. "
         "The intervals do not allow for trying several methods."
     )
-    return _finding(
-        "Top sector on the thinnest rim", places.on_thinnest_rim(cube), _rim_hits, caveats
-    )
+    missing = None
+    if scores.eyes["thinnest"].max() < 0:
+        missing = "The cup's outline is missing from all of these eyes, so no rim was measured."
+    estimates = places.on_thinnest_rim(scores)
+    return _figure("Top sector on the thinnest rim", estimates, _rim_hits, caveats, missing)
 
 
-def _finding(
-    title: str, estimates: Estimates, say: Callable[[pd.DataFrame], str], caveats: str
-) -> Finding:
+def _needs_second(kind: str, present: Collection[str]) -> str | None:
+    if len(present) > 1:
+        return None
+    there = f"only {listed(map(name_of, present))}" if len(present) else "none"
+    return f"A second {kind} is missing: there is {there} to compare."
+
+
+def _figure(
+    title: str,
+    estimates: Estimates,
+    say: Callable[[pd.DataFrame], str],
+    caveats: str,
+    missing: str | None = None,
+) -> StudyFigure:
+    """`missing` names what the figure lacks that more eyes would not give it."""
+    if missing is None and 0 < estimates.scores.maps == estimates.scores.empty_maps:
+        missing = "Every map is empty, so there is nothing to score."
     usable = estimates.table[estimates.table["eyes"] >= FEWEST_EYES]
-    sentence = say(usable) if len(usable) else f"Too few eyes to tell: that takes {FEWEST_EYES}."
-    return Finding(title, estimates, sentence, caveats)
+    sentence = missing or (say(usable) if len(usable) else _TOO_FEW)
+    return StudyFigure(title, estimates, sentence, caveats)
 
 
 def _pairs(table: pd.DataFrame) -> str:
     pairs = table[table["row"] < table["column"]].sort_values("value")
     if pairs.empty:
-        return "There is no second one to compare with."
+        return _TOO_FEW
     least, most = (
         f"{name_of(pair['row'])} and {name_of(pair['column'])} (rho {_with_interval(pair)})"
         for pair in (pairs.iloc[0], pairs.iloc[-1])
@@ -165,8 +210,6 @@ def _pairs(table: pd.DataFrame) -> str:
 
 
 def _verdicts(table: pd.DataFrame) -> str:
-    if (table["verdict"] == "too few eyes").all():
-        return "A verdict needs two trained folds of an architecture."
     by_method = {name_of(str(key)): v for key, v in table.groupby("column", sort=False)["verdict"]}
     doubts = {
         words: [

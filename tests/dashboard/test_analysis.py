@@ -38,15 +38,15 @@ def downloaded(page, control):
 
 
 def test_figures_follow_the_filters_and_download(visit, server, study):
-    analysis, cube = visit(server, "Analysis"), read_scores(study)
+    analysis, scores = visit(server, "Analysis"), read_scores(study)
     page = analysis.page
-    analysis.says(findings.of_methods(cube).sentence)
+    analysis.says(findings.of_methods(scores).sentence)
     assert downloaded(page, page.locator(".modebar-btn").first).startswith("<svg")
     assert downloaded(page, page.get_by_text("Table as CSV")).startswith(
         "row,column,value,low,high"
     )
     analysis.press("Wrong")
-    analysis.says(findings.of_methods(cube.where_predicted(right=False)).basis)
+    analysis.says(findings.of_methods(scores.where_predicted(right=False)).basis)
     analysis.press("All models")
     analysis.says("Model against model")
     analysis.press("Sanity checks")

@@ -25,11 +25,11 @@ def known(tmp_path_factory):
 @pytest.fixture(scope="module")
 def ragged(known):
     """Ties, empty maps, both classes, and an eye that lacks a map."""
-    rng, cube = np.random.default_rng(0), known.part(eyes=np.arange(30) < 7)
-    scores = rng.integers(0, 4, cube.scores.shape).astype(np.float32)
-    scores[rng.random(cube.computed.shape) < 0.15] = np.nan
-    cube.computed[0, 0, 0] = False
-    return replace(cube, scores=scores, says_glaucoma=rng.random(cube.counted.shape) < 0.5)
+    rng, seven = np.random.default_rng(0), known.part(eyes=np.arange(30) < 7)
+    observed = rng.integers(0, 4, seven.observed.shape).astype(np.float32)
+    observed[rng.random(seven.computed.shape) < 0.15] = np.nan
+    seven.computed[0, 0, 0] = False
+    return replace(seven, observed=observed, says_glaucoma=rng.random(seven.counted.shape) < 0.5)
 
 
 def cell(estimates, row, column):
@@ -58,7 +58,7 @@ def test_fewer_methods_give_more_eyes_and_one_only_begun_is_left_out(known):
 
 def test_methods_and_their_references_match_scipy(ragged):
     found = cell(agreement.between_methods(ragged), "gradcam", "guided")
-    scores, moved = ragged.scores[1:, ragged.is_trained], ragged.moved[:, 1:, ragged.is_trained]
+    scores, moved = ragged.observed[1:, ragged.is_trained], ragged.moved[:, 1:, ragged.is_trained]
     eyes, models, moves = range(6), range(4), range(bins.MOVES)
     assert (ragged.methods, found["eyes"]) == (["gradcam", "grad", "guided"], 6)
     expected = scipy_mean([(scores[e, m, 0], scores[e, m, 2]) for m in models] for e in eyes)
@@ -79,7 +79,7 @@ def test_methods_and_their_references_match_scipy(ragged):
     ("other", "pairs"), [("vgg19", [(0, 1)]), ("resnet50", [*itertools.product((0, 1), (2, 3))])]
 )
 def test_architectures_match_scipy(ragged, same_class, other, pairs):
-    scores, says = (x[1:, ragged.is_trained] for x in (ragged.scores, ragged.says_glaucoma))
+    scores, says = (x[1:, ragged.is_trained] for x in (ragged.observed, ragged.says_glaucoma))
     expected = scipy_mean(
         [
             (scores[e, a, k], scores[e, b, k])
@@ -107,14 +107,14 @@ def test_a_method_that_ignores_the_model_fails_its_check(known, control, by, row
 
 
 def test_a_check_with_too_few_maps_is_never_read_as_passed(known):
-    scores = known.scores.copy()
+    scores = known.observed.copy()
     scores[7:, known.models["model"] == "vgg19-untrained"] = np.nan
-    sparse = replace(known, scores=scores).part(methods=["gradcam"])
+    sparse = replace(known, observed=scores).part(methods=["gradcam"])
     finding = findings.of_check(sparse, "untrained", "architecture", same_class=False)
     assert finding.sentence == (
         "Too few eyes to tell: Grad-CAM (in 1 of 2). Clearly different from the control every time: none."
     )
-    assert ["?" in text for text in heatmap(finding.estimates.table).data[1].text] == [True, False]
+    assert ["?" in cell.text for _, cell in heatmap(finding.estimates.table).rows] == [True, False]
 
 
 def test_a_budget_and_shared_noise_are_declared(known):
@@ -137,7 +137,7 @@ def test_saliency_on_the_thinnest_rim_is_found(known):
 
 def test_filters_and_small_samples(known):
     wrong = agreement.between_methods(known.where_predicted(right=False))
-    assert set(wrong.cube.eyes["label"]) == {"normal"}
+    assert set(wrong.scores.eyes["label"]) == {"normal"}
     for eyes in (0, 1, 7):
         for finding in findings.main_findings(known.part(eyes=np.arange(30) < eyes)):
             assert finding.sentence.startswith("Too few eyes")

@@ -1,106 +1,93 @@
-"""A table of all the uploads, or of the whole folder."""
-
-from typing import Any
+"""The table of all the uploads, or of the whole folder."""
 
 import streamlit as st
 
-from fundus_core.dashboard.shared import edits, library
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
+from fundus_core.dashboard.shared import edits, library, selection
 from fundus_core.dashboard.shared.downloads import csv_button
 from fundus_core.dashboard.shared.library import Folder
 from fundus_core.dashboard.shared.live import doing_with
 from fundus_core.dashboard.shared.privacy import is_owner
+from fundus_core.dashboard.shared.sortable_table import show_sortable_table
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.dashboard.shared.waiting import ask_all
-from fundus_core.tasks.evidence import voters
+from fundus_core.models.catalogue import select_models
 from fundus_core.tasks.facts import Row, flattened, table_columns
-from fundus_core.tasks.prediction import Prediction
-from fundus_core.worker.jobs import facts_job
+from fundus_core.tasks.folder import rows_task
+from fundus_core.text.predictions import score_text
 
-_ROW_HEIGHT, _MOST_ROWS_IN_VIEW = 35, 6
+# Each heading on the screen, and its column in the CSV file.
+HEADINGS = {
+    "No.": "number",
+    "File": "file",
+    "Label": "label",
+    "Part": "part",
+    "Eye": "eye",
+    "Call": "call",
+    "Mean score": "p_glaucoma",
+    "Say glaucoma": "say_glaucoma",
+    "Vertical C/D": "vcdr",
+    "Thinnest rim": "thinnest_rim",
+    "Note": "note",
+}
 
 
 def show_table(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
-    """Of the shelf that the chosen photograph is on, while the sidebar's switch is on."""
+    """List the chosen photograph's folder, or all the uploads, while the sidebar's switch is on."""
     items = library.shelf_of(visitor, folder, chosen)
-    if len(items) < 2 or not st.session_state.get("table"):
+    if len(items) < 2 or not selection.is_on("table"):
         return
-    models, usable = voters(), [item for item in items if not item.problem]
-    jobs = [
-        facts_job(
-            x.id,
-            x.entry,
-            x.upload,
-            edits.orientation_of(visitor, x),
-            edits.all_edits(visitor, x),
-            models,
+    models, usable = select_models("all"), [item for item in items if not item.problem]
+    tasks = [
+        rows_task(
+            x.entry, x.upload, edits.orientation_of(visitor, x), edits.all_edits(visitor, x), models
         )
         for x in usable
     ]
     place = st.container(key="batch")
-    doing = doing_with(models, f"Scoring {len(jobs):,} photographs")
-    states = ask_all(jobs, doing, "table", early="finished")
+    doing = doing_with(models, f"Scoring {len(tasks):,} photographs")
+    states = ask_all(tasks, doing, "table", early="finished")
     known = {x.id: s.result for x, s in zip(usable, states, strict=True) if s.finished and s.result}
-    owned = [(x, row) for x in items for row in known.get(x.id, [{"error": x.problem}])]
-    rows = [_named(x) | row for x, row in owned]
-
-    def open_row() -> None:
-        for number, _ in st.session_state["batch_rows"]["selection"]["cells"]:
-            item, row = owned[number]
-            visitor.parts[item.id] = row.get("part") or 1
-            library.choose(item.id)
+    scheme = selection.one_of("scheme", SCHEMES, DEFAULT_SCHEME)
+    rows = {
+        f"{item.id}/{part}": _row(item, flattened(facts, scheme))
+        for item in items
+        for part, facts in enumerate(known.get(item.id, [{"error": item.problem}]), 1)
+    }
+    marked = None
+    if chosen:
+        part = min(visitor.parts.get(chosen.id, 1), len(known.get(chosen.id, [None])))
+        marked = f"{chosen.id}/{part}"
 
     with place:
-        st.dataframe(
-            _columns(rows),
-            height=_ROW_HEIGHT * (min(len(rows), _MOST_ROWS_IN_VIEW) + 1) + 3,
-            hide_index=True,
-            column_config={
-                "Mean score": st.column_config.ProgressColumn(format="%.2f", color="blue"),
-                "Note": st.column_config.TextColumn(width="large"),
-            },
-            key="batch_rows",
-            on_select=open_row,
-            selection_mode="single-cell",
-            placeholder="",
+        order = show_sortable_table(
+            "sort",
+            {key: {x: row.get(name) for x, name in HEADINGS.items()} for key, row in rows.items()},
+            marked,
+            _open,
+            {"Mean score": score_text, "Vertical C/D": "{:.2f}".format},
+            bars="Mean score",
         )
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(
-                f"The mean of {len(models)} models' scores is not a patient's risk. Click a heading to "
-                "sort, and a row to open that eye."
-            )
-            columns = ["number", "label", *table_columns(models)]
-            table = [{key: row.get(key) for key in columns} for row in map(flattened, rows)]
+            caution = f"The mean of {len(models)} models' scores is not a patient's risk."
+            st.caption(f"{caution} Click a heading to sort, and a row to open that eye.")
+            columns = ["number", "label", *table_columns(models), "note"]
+            table = [{x: rows[key].get(x) for x in columns} | {"caution": caution} for key in order]
             csv_button(table, "Photographs", disabled=len(known) < len(usable))
 
 
-def _named(item: Item) -> Row:
+def _open(key: str) -> None:
+    item_id, _, part = key.rpartition("/")
+    library.choose(item_id, int(part))
+
+
+def _row(item: Item, facts: Row) -> Row:
     name = item.entry.path.name.encode(errors="replace").decode()
-    return {
+    return facts | {
         "number": int(item.label.split()[-1]),
         "file": name if item.is_upload or is_owner() else None,
         "label": item.entry.diagnosis,
+        "note": facts.get("error")
+        or facts.get("orientation_question")
+        or facts.get("eye_question"),
     }
-
-
-def _columns(rows: list[Row]) -> dict[str, list[Any]]:
-    """Those with nothing in them are left out."""
-
-    def shown(row: Row) -> Row:
-        votes, rim = row.get("models") and Prediction(row["models"]).calls, row.get("rim")
-        return {
-            "No.": row["number"],
-            "File": row["file"],
-            "Label": row["label"],
-            "Part": row.get("part"),
-            "Eye": row.get("eye"),
-            "Call": row.get("call"),
-            "Mean score": row.get("p_glaucoma"),
-            "Say glaucoma": votes and votes["glaucoma"],
-            "Vertical C/D": row.get("vcdr") and round(row["vcdr"], 2),
-            "Thinnest rim": rim and min(rim, key=rim.get),
-            "Note": row.get("error") or row.get("orientation_question") or row.get("eye_question"),
-        }
-
-    table = list(map(shown, rows))
-    columns = {name: [row[name] for row in table] for name in table[0]}
-    return {name: cells for name, cells in columns.items() if any(x is not None for x in cells)}

@@ -11,32 +11,51 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from fundus_core.figures.heatmap import Heatmap, heatmap_svg
+from fundus_core.figures.saving import Caption, for_saving
 
-def mount(name: str, data: Any, on_action: Callable[[Any], None] | None = None) -> None:
+
+def mount(
+    name: str, data: Any, on_action: Callable[[Any], None] | None = None, key: str | None = None
+) -> None:
     """Draw web/<name>.js with `data`. Whatever it sends as "action" goes to `on_action`."""
+    key = key or name
 
     def deliver() -> None:
-        if on_action and (action := st.session_state[name].get("action")) is not None:
+        if on_action and (action := st.session_state[key].get("action")) is not None:
             on_action(action)
 
-    _component(name)(key=name, data=data, on_action_change=deliver)
+    _component(name)(key=key, data=data, on_action_change=deliver)
 
 
-def show_chart(figure: go.Figure, key: str, saved_as: str | None = None) -> None:
-    """With a name to save it as, its camera button gives a PNG at print resolution."""
-    config = (
-        camera_config(saved_as, format="png", scale=4) if saved_as else {"displayModeBar": False}
-    )
-    st.plotly_chart(figure, key=key, height=figure.layout.height, config=config)
+def show_chart(
+    figure: go.Figure | Heatmap,
+    key: str,
+    saved_as: Caption | str | None = None,
+    *,
+    chosen: str | None = None,
+    on_choose: Callable[[str], None] | None = None,
+) -> None:
+    """Show a chart. With a caption, buttons under it save it as SVG or PNG, under that caption.
 
-
-def camera_config(name: str, **picture: Any) -> dict[str, Any]:
-    return {
-        "displaylogo": False,
-        "displayModeBar": True,
-        "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"filename": name, **picture},
-    }
+    A heatmap's cells can be clicked if there is an `on_choose`, which is given the cell's key.
+    """
+    if isinstance(saved_as, str):
+        saved_as = Caption(saved_as, saved_as.capitalize())
+    if isinstance(figure, Heatmap):
+        clicks = {} if on_choose else {"key": None}
+        rows = [{"cells": [vars(cell) | clicks for cell in row]} for row in figure.rows]
+        columns = [{}, *map(vars, figure.columns)]
+        data = {"kind": "heatmap", "columns": columns, "rows": rows, "marked": chosen}
+        mount("table", data, on_choose and (lambda action: on_choose(action["open"])), key)
+        saved = saved_as and {"svg": heatmap_svg(figure, saved_as)}
+    else:
+        st.plotly_chart(
+            figure, key=key, height=figure.layout.height, config={"displayModeBar": False}
+        )
+        saved = saved_as and {"figure": for_saving(figure, saved_as).to_json()}
+    if saved_as and saved:
+        mount("save", saved | {"name": saved_as.name}, key=f"save-{key}")
 
 
 def data_uri(pixels: np.ndarray) -> str:
@@ -57,7 +76,8 @@ def _component(name: str) -> Callable[..., Any]:
     web = resources.files("fundus_core.dashboard") / "web"
     parts = ("dom", "overlay", name) if name in ("viewer", "sheet") else ("dom", name)
     script = "\n".join((web / f"{part}.js").read_text("utf-8") for part in parts)
-    style = (web / "components.css").read_text("utf-8")
+    sheets = (web / "components.css", web / f"{name}.css")
+    style = "\n".join(sheet.read_text("utf-8") for sheet in sheets if sheet.is_file())
     return st.components.v2.component(
         f"fundus_{name}", html='<div class="root"></div>', css=style, js=script
     )
