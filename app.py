@@ -37,7 +37,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
 
     explanation, scores = None, None
     with summary, errors_as_messages():
-        (explanation,) = live.live_maps(item, eye, [choice], f"Computing {choice.method.title}")
+        (explanation,) = live.live_maps(eye, [choice], f"Computing {choice.method.title}")
         scores = explanation.scores(display.scheme, display.threshold) if explanation else None
         panels.show_summary(explanation, scores)
     with notices:
@@ -66,7 +66,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     if explanation and explanation.is_final and not editing:
         evidence = Evidence(explanation)
         with details.container(), errors_as_messages():
-            evidence = live.live_evidence(item, explanation)
+            evidence = live.live_evidence(explanation)
             if evidence.votes:
                 agreement.markdown(votes_sentence(evidence.votes))
                 panels.show_votes(evidence.votes, choice.model)
@@ -77,7 +77,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
 
 start_page("Explore")
 visitor = greet()
-folder = library.open_folder(visitor)
+folder = library.open_folder()
 item = library.chosen_item(visitor, folder)
 choice = None
 with st.container(), errors_as_messages():

@@ -44,7 +44,7 @@ def compare(visitor: Visitor, item: Item | None, choice: controls.Choice) -> Non
 
 start_page("Compare")
 visitor = greet()
-folder = library.open_folder(visitor)
+folder = library.open_folder()
 item = library.chosen_item(visitor, folder)
 choice = None
 with errors_as_messages():

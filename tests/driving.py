@@ -13,7 +13,7 @@ from typing import TextIO
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 120_000
+PATIENCE = int(os.environ.get("TEST_PATIENCE_MS", "120000"))
 FUNDUS_APP = [sys.executable, "-m", "fundus_core", "app"]
 SECRET = "known-only-to-the-tests"
 expect.set_options(timeout=PATIENCE)
@@ -97,6 +97,18 @@ class Explore:
                 "data-test-script-state", "notRunning"
             )
 
+    def is_at_rest(self):
+        """Wait until the page is drawn and awaits nothing."""
+        self.page.locator(".st-key-masthead").wait_for()
+        self.page.wait_for_function(
+            """() => document.querySelector("[data-test-script-state=notRunning]") &&
+                !document.querySelector("[role=progressbar], [data-testid=stSkeleton]")"""
+        )
+
+    def address(self):
+        """Give the part of the address that another visit can be opened with."""
+        return self.page.evaluate("location.pathname.slice(1) + location.search")
+
     def says(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
@@ -142,3 +154,13 @@ class Explore:
         self.page.mouse.down()
         self.page.mouse.move(x + right, y + down, steps=4)
         self.page.mouse.up()
+
+    def swipe(self, target, right, down, beside=(0, 0)):
+        """Drag a finger from the target's centre, or from that many pixels beside it."""
+        box, screen = target.bounding_box(), self.context.new_cdp_session(self.page)
+        x, y = box["x"] + box["width"] / 2 + beside[0], box["y"] + box["height"] / 2 + beside[1]
+        for kind, share in [("touchStart", 0), *(("touchMove", n / 6) for n in range(1, 7))]:
+            at = {"x": x + share * right, "y": y + share * down}
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [at]})
+        self.page.wait_for_timeout(200)  # a finger that rests before it lifts flings nothing
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})

@@ -28,6 +28,7 @@ from fundus_core.photos.read import read_photograph
 
 SAVED_FORMAT = 1
 _MOST_DRIFT = 0.08
+_MOST_OVERHANG = 0.01
 
 
 class Drawing(Protocol):
@@ -67,7 +68,7 @@ class Masks:
 def checked_outlines(
     disc: Any, cup: Any | None, photograph: Photograph, source: OutlineSource
 ) -> Outlines:
-    """Outlines from lists of (x, y), refused unless they can be this photograph's disc and cup."""
+    """Make outlines of lists of (x, y), unless they cannot be this photograph's disc and cup."""
     disc_line = _polygon(disc, "disc")
     cup_line = None if cup is None else _polygon(cup, "cup")
     size = np.array(photograph.pixels.shape[1::-1])
@@ -87,8 +88,23 @@ def checked_outlines(
 def corrected(
     before: Outlines, disc: Any, cup: Any | None, photograph: Photograph, *, keep_crop: bool
 ) -> Outlines:
+    """Check a user's edit, which must not take the cup outside the disc.
+
+    A dataset's cup may already stick out a little. It can be edited, but not moved further out.
+    """
     outlines = checked_outlines(disc, cup, photograph, "corrected")
+    if _overhang(outlines) > max(_MOST_OVERHANG, _overhang(before) + 1e-5):
+        raise UnreadableFile("The cup must stay inside the disc.")
     return _keeping_crop(outlines, before.crop_disc) if keep_crop else outlines
+
+
+def _overhang(outlines: Outlines) -> float:
+    """Measure how far the cup sticks out of the disc, in disc diameters. Inside, it is negative."""
+    if outlines.cup is None:
+        return 0
+    disc = outlines.disc.astype(np.float32)
+    depth = min(cv2.pointPolygonTest(disc, tuple(point), True) for point in outlines.cup)
+    return -depth / outlines.diameter
 
 
 def _keeping_crop(outlines: Outlines, cropped_on: np.ndarray) -> Outlines:
@@ -100,7 +116,7 @@ def _keeping_crop(outlines: Outlines, cropped_on: np.ndarray) -> Outlines:
 
 
 def save_outlines(outlines: Outlines, side: Side | None, photograph: Photograph) -> str:
-    """JSON that names the photograph only by a hash of its pixels."""
+    """Write outlines as JSON that names the photograph only by a hash of its pixels."""
     saved = {
         "format": SAVED_FORMAT,
         "photograph": photograph.digest,
@@ -122,6 +138,7 @@ def saved_orientation(content: bytes) -> Orientation | None:
 
 
 def load_outlines(content: bytes, photograph: Photograph) -> tuple[Outlines, Side | None]:
+    """Read what `save_outlines` wrote for this photograph, with the side if one was saved."""
     try:
         saved = json.loads(content)
         if saved["format"] > SAVED_FORMAT:

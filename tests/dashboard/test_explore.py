@@ -1,6 +1,7 @@
 """The Explore page on a data folder, in a real browser."""
 
 import re
+from pathlib import Path
 
 import pytest
 from driving import FUNDUS_APP, serving
@@ -44,7 +45,7 @@ def test_the_page_shows_what_the_api_computes(visit, server, eye):
     explore.shows_scores(explanation.scores("garway-heath"))
     explore.page.get_by_role("slider", name="Threshold").press("ArrowLeft")
     explore.shows_scores(explanation.scores("garway-heath", 0.7))
-    explore.press("Right (OD)")
+    explore.press("right eye")
     explore.shows("Right eye (OD), as you chose")
     explore.pick("Model", "ResNet50, fold 2")
     expected = explain(eye.with_side("OD"), "resnet50-2").scores("garway-heath", 0.7)
@@ -146,12 +147,12 @@ def test_the_gallery_filters_and_a_contradicted_name_is_asked_about(visit, serve
     explore.tiles.nth(2).click()
     explore.says("The file is empty.")
     expect(explore.panes).to_have_count(0)
-    explore.page.locator(".st-key-diagnosis").get_by_text("Glaucoma").click()
+    explore.page.locator(".st-key-label").get_by_text("Glaucoma").click()
     expect(explore.tiles).to_have_text(["2 glaucoma"])
     explore.tiles.click()
     explore.shows("Photograph 2", "from the file's name")
     explore.says("The file's name says left eye, but the disc looks like a right eye's.")
-    explore.press("Right (OD)")
+    explore.press("right eye")
     explore.shows("Right eye (OD), as you chose")
     expect(explore.page.get_by_text("Which eye is this?")).to_have_count(0)
 
@@ -185,7 +186,7 @@ def test_uploads_are_private_and_a_bad_one_stops_nothing(visit, server, home, re
 def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, eye, tmp_path):
     explore = visit(server)
     explore.shows()
-    explore.press("Correct outlines")
+    explore.press("Edit outlines")
     expect(explore.panes).to_have_class(["panes editor"])
     explore.drag(explore.page.locator(".handle.cup").nth(0), 0, 25)
     expect(explore.panes).to_contain_text("Outlines corrected by you")
@@ -206,7 +207,7 @@ def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, ey
     assert moved.frame(224).left > eye.frame(224).left + 10
     explore.shows_scores(explain(moved).scores())
 
-    explore.press("Undo corrections")
+    explore.press("Undo edits")
     explore.shows_scores(explain(eye).scores())
     explore.press("Load")
     explore.page.locator("[class*=st-key-load] input").set_input_files(tmp_path / "moved.json")
@@ -220,6 +221,63 @@ def test_nothing_overflows_on_a_tablet_or_a_laptop(visit, server, width, scheme)
     main = explore.page.get_by_test_id("stMain")
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
     assert explore.panes.locator("svg").first.bounding_box()["width"] > 200
+
+
+def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(visit, server):
+    explore = visit(server, width=390, height=800, has_touch=True, is_mobile=True)
+    explore.shows()
+    page, pictures = explore.page, explore.panes.locator("figure > svg")
+    upper, lower = (picture.bounding_box() for picture in pictures.all())
+    assert min(upper["width"], lower["width"]) > 350
+    assert lower["y"] > upper["y"] + upper["height"]
+    page.get_by_text("Edit outlines").tap()
+    expect(explore.panes).to_have_class(["panes editor"])
+    explore.is_at_rest()
+    main, cup = page.get_by_test_id("stMain"), explore.panes.locator("path.cup")
+    dot, by_model = page.locator(".handle.cup").first, cup.get_attribute("d")
+    assert dot.bounding_box()["width"] >= 24
+
+    def scrolls(target, right, down, beside=(0, 0)):
+        target.evaluate("target => target.scrollIntoView({block: 'center'})")
+        before = main.evaluate("main => main.scrollTop")
+        explore.swipe(target, right, down, beside)
+        return main.evaluate("main => main.scrollTop") != before
+
+    assert not scrolls(dot, 0, -130)
+    explore.says("The cup must stay inside the disc.")
+    expect(cup).to_have_attribute("d", by_model)
+    assert scrolls(pictures.first, 0, -80)
+    assert scrolls(pictures.last, 0, -80, beside=(-160, 160))
+    expect(cup).to_have_attribute("d", by_model)
+
+    assert not scrolls(dot, 0, 18, beside=(0, 16))
+    expect(explore.panes).to_contain_text("Outlines corrected by you")
+    disc = explore.panes.locator(".whole path.disc")
+    before = disc.get_attribute("d")
+    pictures.first.tap()
+    expect(disc).not_to_have_attribute("d", before)
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_all_text_has_the_contrast_of_wcag_aa(visit, server, scheme):
+    explore, faint = (
+        visit(server, "?table=true&methods=gradcam&methods=gradient", color_scheme=scheme),
+        {},
+    )
+    explore.shows()
+    pages = {
+        "Explore": "How the models vote",
+        "Analysis": "The shipped study has",
+        "Models": "On 146 eyes",
+    }
+    for page, text in pages.items():
+        explore.go_to(page)
+        explore.says(text)
+        explore.is_at_rest()
+        faint[page] = explore.page.evaluate(
+            Path(__file__).with_name("contrast.js").read_text("utf-8")
+        )
+    assert faint == {page: [] for page in pages}
 
 
 def test_it_listens_on_loopback_only(server):

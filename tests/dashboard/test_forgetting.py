@@ -32,7 +32,7 @@ def test_nothing_of_an_upload_is_kept(visit, tmp_path, ending):
         explore.download("Report (PDF)")
         eye = explore.page.url.removeprefix(server.url)
         editor = visit(server, eye, beside=explore)
-        editor.press("Correct outlines")
+        editor.press("Edit outlines")
         expect(editor.panes).to_have_class(["panes editor"])
         # This one is left with a sheet of maps half done.
         sheet = visit(server, f"Compare{eye}&smoothgrad.samples=1024", beside=explore)

@@ -7,20 +7,16 @@ import sys
 
 import pytest
 from driving import FUNDUS_APP, serving
-from mirror import serving_mirror
 from playwright.sync_api import expect
 from support import RETINA, write
 
 from fundus_core.locations import ROOT
 
 
-def test_streamlit_run_shows_the_sample_and_gets_a_folder_or_a_dataset(visit, tmp_path):
+def test_streamlit_run_shows_the_sample_and_gets_a_folder(visit, tmp_path):
     write(tmp_path / "mine/normal.jpg", RETINA.read_bytes())
     command = [sys.executable, "-m", "streamlit", "run", "app.py"]
-    with (
-        serving_mirror() as mirror,
-        serving(command, ROOT, FUNDUS_MIRROR=mirror.url, XDG_DATA_HOME=tmp_path) as server,
-    ):
+    with serving(command, ROOT) as server:
         explore = visit(server)
         explore.shows("Sample", "Grad-CAM")
         assert {c.laddr.ip for c in server.process.net_connections()} == {"127.0.0.1"}
@@ -29,13 +25,6 @@ def test_streamlit_run_shows_the_sample_and_gets_a_folder_or_a_dataset(visit, tm
         folder.fill(f'"{tmp_path / "mine"}"')
         folder.press("Enter")
         explore.shows("Photograph 1")
-
-        labels = b"Image Name,Label\n1_0.jpg,GON-\n"
-        mirror.offer_hygd({"Labels.csv": labels, "Images/1_0.jpg": RETINA.read_bytes()})
-        explore.press("Get an open dataset")
-        explore.says("under the terms at")
-        explore.press("Download and open")
-        explore.shows("Photograph 1 · labelled normal")
 
 
 def pip(*arguments):

@@ -29,7 +29,6 @@ def test_the_owner_assigns_a_column_and_a_reload_keeps_it(visit, server):
 
     explore.page.reload()
     expect(explore.tiles).to_have_text(["1 glaucoma", "2 normal"])
-    explore.press(FORM)
     explore.pick("Diagnosis", "(no column)")
     expect(explore.tiles).to_have_text(["1", "2"])
 

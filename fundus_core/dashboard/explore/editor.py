@@ -1,4 +1,4 @@
-"""Correct an eye's outlines, and save and load them."""
+"""Edit an eye's outlines, and save and load them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,6 +23,7 @@ _SIZE = 640
 
 
 def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
+    """Draw the editor. An edit that cannot be a disc and cup is refused, with the reason."""
     outlines, photograph = eye.outlines, eye.photograph
     key = edits.outlines_key(visitor, item, eye.part)
 
@@ -92,7 +93,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
                 max_upload_size=1,
             )
         st.button(
-            "Undo corrections",
+            "Undo edits",
             icon=":material/undo:",
             disabled=key not in visitor.corrections,
             on_click=undo,

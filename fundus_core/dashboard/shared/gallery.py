@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -54,7 +55,7 @@ def photograph_picker(
         _gallery([library.SAMPLE], chosen)
         st.caption(library.SAMPLE_CREDIT)
     if is_owner():
-        folder_box(visitor, folder)
+        folder_box(folder)
         download_button()
 
 
@@ -154,8 +155,9 @@ def _file_table(place: DeltaGenerator, items: list[Item], chosen: Item | None) -
     )
 
 
-def folder_box(visitor: Visitor, folder: Folder) -> None:
+def folder_box(folder: Folder, old: Any = None) -> None:
     """Draw the owner's box for a folder's path, name the open folder, and say how it was read."""
+    folder = old or folder
     selection.path_box(
         "Open a folder on this computer",
         "folder",

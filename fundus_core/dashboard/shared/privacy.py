@@ -18,6 +18,7 @@ _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP
 
 
 def keep_server_private() -> None:
+    """Keep uploads off the disk, and the server from asking the internet for its address."""
     # Uploads over 1 MB would pass through a temporary file.
     MultiPartParser.spool_max_size = sys.maxsize
     # A request from a foreign origin would make the server ask a web service for its address.
@@ -34,7 +35,7 @@ def admit() -> None:
 
 
 def is_owner() -> bool:
-    """True only for a browser on this computer that has the secret, while no other is served."""
+    """Tell whether the browser has the secret, and is on this computer, which serves no other."""
     headers = st.context.headers
     host = headers.get("Host", "localhost").rsplit(":", 1)[0].strip("[]")
     return (
@@ -46,18 +47,18 @@ def is_owner() -> bool:
 
 
 def is_admitted() -> bool:
-    """Whether this browser may see the folder, study and models that the server was started with."""
+    """Tell whether this browser may see the folder, study and models that the server was started with."""
     return _has_secret() or os.environ.get("FUNDUS_PUBLIC") == "1"
 
 
 def served_folder() -> Path | None:
-    """The data folder that the server was started with, if this browser may see it."""
+    """Give the data folder that the server was started with, if this browser may see it."""
     served = os.environ.get("FUNDUS_DATA")
     return Path(served) if served and is_admitted() else None
 
 
 def cookie_name(purpose: str) -> str:
-    """With the port, since a browser sends a host's cookies to all of its ports."""
+    """Name a cookie with the port, since a browser sends a host's cookies to all of its ports."""
     return f"fundus_{purpose}_{st.get_option('server.port')}"
 
 

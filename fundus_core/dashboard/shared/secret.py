@@ -23,7 +23,7 @@ _RANDOM = secrets.token_urlsafe(24)
 
 
 def server_secret() -> str:
-    """FUNDUS_SECRET, or else one that lasts until the server stops."""
+    """Give FUNDUS_SECRET, or else a random secret that lasts until the server stops."""
     secret = os.environ.get("FUNDUS_SECRET") or _RANDOM
     if len(secret) < _FEWEST_CHARACTERS:
         raise FundusError(f"FUNDUS_SECRET needs at least {_FEWEST_CHARACTERS} characters.")
@@ -52,7 +52,7 @@ def announce() -> None:
 
 
 def _open_privately(link: str) -> None:
-    """Through a file that only this account can read, since any account can list command lines."""
+    """Open the link through a private file, since any account can list command lines."""
     # A browser that is installed as a snap can read the home folder, but not the temporary one.
     home = Path.home()
     parent = home if (home / "snap").is_dir() else None

@@ -18,9 +18,9 @@ from fundus_core.datasets.entry import Entry
 from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import Side
 from fundus_core.tasks.reading import Case
+from fundus_core.tasks.task import Task
 from fundus_core.worker.cache import LIFETIME_SECONDS
 from fundus_core.worker.engine import shared_engine
-from fundus_core.worker.jobs import Job
 
 _MOST_VISITORS = 1000
 _SWEEP_SECONDS = 60
@@ -44,7 +44,7 @@ class Item:
 
 @dataclass(eq=False)
 class Visitor:
-    """The dictionaries are by an item's id, alone or followed by a slash and more."""
+    """All that is kept for one browser. Each key is an item's id, alone or before a slash."""
 
     uploads: dict[str, Item] = field(default_factory=dict)
     sides: dict[str, Side] = field(default_factory=dict)
@@ -56,8 +56,8 @@ class Visitor:
     sessions: set[str] = field(default_factory=set)
     job_keys: set[str] = field(default_factory=set)
 
-    def note_jobs(self, jobs: Iterable[Job[Any]]) -> None:
-        """Remember those that may hold an upload, to forget them with it."""
+    def note_jobs(self, jobs: Iterable[Task[Any]]) -> None:
+        """Remember the tasks that may hold an upload, to forget them with it."""
         if self.uploads or self.job_keys:
             self.job_keys.update([job.key for job in jobs if not job.may_be_stored])
 
@@ -79,7 +79,7 @@ _lock = threading.Lock()
 
 
 def greet() -> Visitor:
-    """This browser's visitor. Their uploads expire an hour after their last action."""
+    """Give this browser's visitor. Their uploads expire an hour after their last action."""
     _start_sweeping()
     cookie = cookie_name("visitor")
     secret = st.session_state.get("secret") or st.context.cookies.get(cookie)
@@ -95,12 +95,12 @@ def greet() -> Visitor:
 
 
 def this_visitor() -> Visitor:
-    """The visitor whom this page has greeted."""
+    """Give the visitor whom this page has greeted."""
     return _visitors.get(st.session_state["secret"]) or Visitor()
 
 
 def uploaded_bytes() -> int:
-    """Of all visitors together."""
+    """Add up the sizes of all visitors' uploads."""
     with _lock:
         items = [item for visitor in _visitors.values() for item in list(visitor.uploads.values())]
     return sum(len(item.upload or b"") for item in items)

@@ -2,6 +2,8 @@
 // All coordinates are the photograph's pixels.
 
 const HANDLES = 8;
+// How far from a handle's centre it can be taken, in screen pixels.
+const REACH = { touch: 22, other: 10 };
 
 const meanOf = (line) => [0, 1].map((k) => line.reduce((sum, p) => sum + p[k], 0) / line.length);
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -24,27 +26,31 @@ export default function (component) {
   const mapped = (start, move) => ({ disc: start.disc.map(move), cup: start.cup?.map(move) ?? null });
   const shifted = (start, [dx, dy]) => mapped(start, ([x, y]) => [x + dx, y + dy]);
 
+  const send = (keepCrop) => component.setTriggerValue("action", { ...lines, keepCrop, eye: data.eye });
+
   // `change(start, from, to)` gives the outlines while the pointer is at `to`.
   const dragging = (change, keepCrop) => (event) => {
-    event.stopPropagation();
     event.preventDefault();
-    const svg = event.target.closest("svg");
+    const svg = event.currentTarget;
     const [start, from] = [lines, pointerIn(svg, event)];
-    const follow = (moved) => {
+    svg.setPointerCapture(event.pointerId);
+    svg.onpointermove = (moved) => {
+      if (moved.pointerId !== event.pointerId) return;
       lines = change(start, from, pointerIn(svg, moved));
       draw();
     };
-    svg.setPointerCapture(event.pointerId);
-    svg.onpointermove = follow;
     svg.onlostpointercapture = () => {
       svg.onpointermove = svg.onlostpointercapture = null;
-      if (JSON.stringify(lines) === JSON.stringify(start)) return;
-      component.setTriggerValue("action", { ...lines, keepCrop, eye: data.eye });
+      if (JSON.stringify(lines) !== JSON.stringify(start)) send(keepCrop);
     };
-    follow(event);
   };
   const offset = (from, to) => [to[0] - from[0], to[1] - from[1]];
-  const place = dragging((start, _, to) => shifted(start, offset(meanOf(start.disc), to)), false);
+  // A click, and not a press, so that a finger can scroll the page from the whole photograph.
+  const place = (event) => {
+    lines = shifted(lines, offset(meanOf(lines.disc), pointerIn(event.currentTarget, event)));
+    draw();
+    send(false);
+  };
   const move = dragging((start, from, to) => shifted(start, offset(from, to)), false);
   const resize = dragging((start, from, to) => {
     const [cx, cy] = meanOf(start.disc);
@@ -57,9 +63,35 @@ export default function (component) {
       true,
     );
 
+  const parts = ["disc", "cup"].filter((part) => lines[part]);
+  const radius = data.close.box[2] / (matchMedia("(any-pointer: coarse)").matches ? 27 : 55);
+  const dots = () =>
+    parts.flatMap((part) =>
+      Array.from({ length: HANDLES }, (_, n) => {
+        const index = (n * lines[part].length) / HANDLES;
+        return { part, at: lines[part][index], drag: pull(part, index) };
+      }),
+    );
+  const square = () => ({
+    at: [0, 1].map((k) => Math.max(...lines.disc.map((point) => point[k])) + radius),
+    drag: resize,
+  });
+
+  // The nearest handle wins, since a fingertip covers several where the rim is thin.
+  function take(event) {
+    const svg = event.currentTarget;
+    if (svg.onpointermove) return;
+    const at = pointerIn(svg, event);
+    const reach = (REACH[event.pointerType] ?? REACH.other) / svg.getScreenCTM().a;
+    const [nearest] = [...dots(), square()].sort((a, b) => distance(a.at, at) - distance(b.at, at));
+    if (distance(nearest.at, at) <= Math.max(reach, radius)) nearest.drag(event);
+    else if (event.target.matches(".body")) move(event);
+  }
+  // A finger that has taken nothing scrolls the page.
+  const holdStill = (event) => event.currentTarget.onpointermove && event.preventDefault();
+
   const [wholeLayer, closeLayer] = [el("g"), el("g")];
   function draw() {
-    const parts = ["disc", "cup"].filter((part) => lines[part]);
     const outline = (part, extra) =>
       el("path", {
         class: `line ${part}${data.byModel ? " by-model" : ""}`,
@@ -67,21 +99,15 @@ export default function (component) {
         stroke: data.colours[part],
         ...extra,
       });
-    const r = data.close.box[2] / 55;
-    const handles = (part) =>
-      Array.from({ length: HANDLES }, (_, n) => {
-        const index = (n * lines[part].length) / HANDLES;
-        const [cx, cy] = lines[part][index];
-        const fill = data.colours[part];
-        return el("circle", { class: `handle ${part}`, cx, cy, r, fill, onpointerdown: pull(part, index) });
-      });
-    const [x, y] = [0, 1].map((k) => Math.max(...lines.disc.map((point) => point[k])));
+    const dot = ({ part, at: [cx, cy] }) =>
+      el("circle", { class: `handle ${part}`, cx, cy, r: radius, fill: data.colours[part] });
+    const [x, y] = square().at.map((centre) => centre - radius);
     wholeLayer.replaceChildren(outline("disc"));
     closeLayer.replaceChildren(
-      el("path", { class: "body", d: pathOf([lines.disc]), onpointerdown: move }),
+      el("path", { class: "body", d: pathOf([lines.disc]) }),
       ...parts.map((part) => outline(part)),
-      ...parts.flatMap(handles),
-      el("rect", { class: "handle resize", x, y, width: 2 * r, height: 2 * r, onpointerdown: resize }),
+      ...dots().map(dot),
+      el("rect", { class: "handle resize", x, y, width: 2 * radius, height: 2 * radius }),
     );
   }
 
@@ -102,16 +128,16 @@ export default function (component) {
     el(
       "div",
       { class: "panes editor" },
-      pane("Whole photograph", "Click where the disc is.", data.whole, wholeLayer, {
+      pane("Whole photograph", "Click or tap where the disc is.", data.whole, wholeLayer, {
         class: "whole",
-        onpointerdown: place,
+        onclick: place,
       }),
       pane(
         data.title,
         "Drag a dot to reshape, the inside to move, the square to resize.",
         data.close,
         closeLayer,
-        {},
+        { onpointerdown: take, ontouchstart: holdStill },
       ),
     ),
   );
