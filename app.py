@@ -14,6 +14,7 @@ from fundus_core.dashboard.shared.page import errors_as_messages, start_page
 from fundus_core.dashboard.shared.viewer import show_viewer
 from fundus_core.dashboard.shared.visitor import Item, Visitor, greet
 from fundus_core.tasks.evidence import Evidence
+from fundus_core.tasks.result import Result
 from fundus_core.text.predictions import votes_sentence
 
 
@@ -35,33 +36,33 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
             return
         editing = selection.switch("Edit outlines", "edit")
 
-    explanation, scores = None, None
+    explanation, result = None, None
     with summary, errors_as_messages():
         (explanation,) = live.live_maps(eye, [choice], f"Computing {choice.method.title}")
-        scores = explanation.scores(display.scheme, display.threshold) if explanation else None
-        panels.show_summary(explanation, scores)
+        result = Result.of(explanation, display) if explanation else None
+        panels.show_summary(result)
     with notices:
         panels.show_question(eye)
     with pictures:
         if editing:
             show_editor(visitor, item, eye)
         else:
-            show_viewer(item, eye, choice, explanation, display)
-    if explanation:
+            show_viewer(item, eye, choice, result, display)
+    if result:
         with pictures:
-            panels.show_accuracy(explanation)
+            panels.show_accuracy(result)
         with findings:
-            panels.show_prediction(explanation)
+            panels.show_prediction(result.explanation)
             agreement = st.container(key="agreement")
-            panels.show_wheel(explanation, scores, display)
+            panels.show_wheel(result)
 
     trust = st.container()
     details = st.grid(3, min_column_width=330, gap="medium")
     with details.container():
-        if explanation and scores:
-            panels.show_bars(explanation, scores)
+        if result:
+            panels.show_bars(result)
     with details.container():
-        panels.show_measures(eye, explanation, display)
+        panels.show_measures(eye, result, display)
     # The map comes first: the votes would take half of the worker's time.
     if explanation and explanation.is_final and not editing:
         evidence = Evidence(explanation)

@@ -130,11 +130,11 @@ class Explore:
         return download.value.path()
 
     def has_maps(self, count):
-        """Wait until that many maps of a sheet are finished, and no other is under way."""
+        """Wait until that many maps of a grid are finished, and no other is under way."""
         states = ("final", "estimate", "empty")
-        finished = ", ".join(f".sheet [data-state={state}]" for state in states)
+        finished = ", ".join(f".grid [data-state={state}]" for state in states)
         expect(self.page.locator(finished)).to_have_count(count)
-        expect(self.page.locator(".sheet [data-state]")).to_have_count(count)
+        expect(self.page.locator(".grid [data-state]")).to_have_count(count)
 
     def upload(self, *paths):
         self.page.locator(".st-key-uploader input[type=file]").set_input_files(paths)

@@ -1,7 +1,7 @@
 """`fundus explain`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,6 +27,10 @@ def explain(
     changes: options.Settings = None,
     scheme: options.Scheme = "90-40-110",
     threshold: Annotated[float, typer.Option(help="The share of a map's maximum.")] = 0.75,
+    score: Annotated[
+        Literal["smoothed", "paper"],
+        typer.Option(help="The score that the sentence and the figure's pink line show."),
+    ] = "smoothed",
     pdf: Annotated[
         bool, typer.Option("--pdf", help="Also a one-page report, with votes and reliability.")
     ] = False,
@@ -37,11 +41,13 @@ def explain(
     from fundus_core.anatomy.sectors import scheme_named
     from fundus_core.cli.explained import Saver
     from fundus_core.cli.photographs import each_eye, with_part
-    from fundus_core.export.files import SCORE_COLUMNS
+    from fundus_core.export.rows import SCORE_COLUMNS, score_row
     from fundus_core.metrics.sector_scores import check_threshold
     from fundus_core.models.catalogue import DEFAULT_MODEL
     from fundus_core.saliency.registry import DEFAULT_METHOD, select_methods, settings_of
     from fundus_core.tasks.explanation import explain_many
+    from fundus_core.tasks.result import Display, Result
+    from fundus_core.tasks.task import remembering
 
     settings = options.pairs(changes)
     methods = method or [DEFAULT_METHOD]
@@ -54,22 +60,25 @@ def explain(
         paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
     )
 
-    failed, saver = False, Saver(out, scheme, threshold, for_print, pdf)
-    index = ["file", *SCORE_COLUMNS, "figure", "map"]
+    failed, saver = False, Saver(out, for_print, pdf)
+    display = Display(threshold=threshold, scheme=scheme, score=score)
+    first = SCORE_COLUMNS.index("call")  # later columns were added after the paths
+    index = ["file", *SCORE_COLUMNS[:first], "figure", "map", *SCORE_COLUMNS[first:]]
     with results_csv(out / "index.csv", index, append=True) as add_to_index:
         for file, found in eyes:
             if isinstance(found, FundusError):
                 failed = True
                 print_failure({"file": file, "error": str(found)}, as_json=as_json)
                 continue
-            explanations = explain_many(found, models, methods, settings)
-            at_hand = list(explanations) if pdf else []
-            for explanation in at_hand or explanations:
-                row: Row = {"file": file, **saver.save(explanation, at_hand)}
-                add_to_index(row | (row["sectors"] or {}))
+            run = remembering()
+            for explanation in explain_many(found, models, methods, settings):
+                result = Result.of(explanation, display)
+                row: Row = {"file": file, **saver.save(result, run)}
+                add_to_index(row | score_row(result, "paper"))
                 if as_json:
                     print_json(row)
                 else:
                     name, written = with_part(file, found.part), row["pdf" if pdf else "figure"]
-                    print_line(f"{name}, {row['model']}: {row['summary']} -> {written}")
+                    said = " ".join([row["summary"], *row["doubts"].values()])
+                    print_line(f"{name}, {row['model']}: {said} -> {written}")
     raise typer.Exit(int(failed))

@@ -29,7 +29,7 @@ def predict(
     as_json: options.AsJson = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a table.")] = None,
 ) -> None:
-    """Score photographs for glaucoma, with every model unless some are named."""
+    """Score photographs for glaucoma, with all the models that vote, unless some are named."""
     from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.tasks.facts import flattened, prediction_facts, table_columns
     from fundus_core.tasks.prediction import predict_each
@@ -57,11 +57,13 @@ def predict(
             else:
                 called = result.call
                 votes = f" ({result.calls[called]} of {len(models)} models)" * (len(models) > 1)
+                question = facts["orientation_question"] or facts["eye_question"]
                 print_line(
                     f"{with_part(facts['file'], facts['part'])}: {called}{votes}, "
                     f"model score {result.p_glaucoma:.3f}; "
                     f"{facts['eye'] or 'side unknown'}; vertical cup-to-disc "
                     f"{facts['vcdr'] or 'unknown'} ({facts['outlines']} outlines)"
+                    + (f". {question}" if question else "")
                 )
     raise typer.Exit(int(failed))
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,10 +10,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def as_cells(row: Mapping[str, Any]) -> dict[str, Any]:
-    """Text that a spreadsheet would run as a formula starts with an apostrophe."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Leave NaN blank."""
     return {
         key: f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
         for key, value in row.items()
+        if not (isinstance(value, float) and math.isnan(value))
     }
 
 

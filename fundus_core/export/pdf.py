@@ -14,45 +14,56 @@ from reportlab.lib.units import mm
 
 from fundus_core.anatomy.sectors import SCHEMES, Scheme
 from fundus_core.figures import colours
-from fundus_core.figures.still import colour_bar, draw_overlay
-from fundus_core.figures.wheel import OUTER, opacity_of, wheel_areas
+from fundus_core.figures.still import colour_bar, draw_overlay, draw_photograph
+from fundus_core.figures.wheel import OUTER, fill_of, wheel_areas
 from fundus_core.metrics.calls import BORDERLINE
-from fundus_core.metrics.sector_scores import Scores
+from fundus_core.metrics.sector_scores import Shares
+from fundus_core.models.catalogue import select_models
 from fundus_core.photos.photograph import Side
 from fundus_core.tasks.evidence import Evidence
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.prediction import Prediction
-from fundus_core.text import reliability, sentences
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text import reliability
+from fundus_core.text import results as words
+from fundus_core.text.doubts import doubt_sentences
+from fundus_core.text.evaluation import group_title
+from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
+from fundus_core.text.predictions import LIMITS, score_text
 
 _MARGIN, _WIDTH, _HEIGHT = 14 * mm, 177 * mm, 264 * mm
 _PANE, _PIXELS, _WHEEL = 86 * mm, 1024, 56 * mm
 _BODY = ParagraphStyle("body", fontName="Helvetica", fontSize=9, leading=11.5)
 _SMALL = ParagraphStyle("small", _BODY, fontSize=7.5, leading=9.5, textColor="#5b6172")
 _LEAD = ParagraphStyle("lead", _BODY, fontSize=11, leading=14, spaceBefore=4, spaceAfter=6)
+_DOUBT = ParagraphStyle("doubt", _BODY, fontName="Helvetica-Bold", spaceAfter=3)
 _HEADING = ParagraphStyle("heading", _LEAD, fontName="Helvetica-Bold", spaceBefore=8, spaceAfter=2)
 _TITLE = ParagraphStyle("title", _HEADING, fontSize=16, leading=19, spaceBefore=0)
 _BEARINGS = {"supports": "Holds", "doubt": "Doubt", "unknown": "Not known"}
 _LINE = HexColor(colours.NEUTRAL)
 
 
-def report_pdf(evidence: Evidence, scheme: str, threshold: float) -> bytes:
-    explanation = evidence.explanation
-    eye, scores = explanation.eye, explanation.scores(scheme, threshold)
-    found = reliability.statements(evidence, scheme, threshold)
-    title = sentences.map_title(explanation.method, explanation.model)
-    score = f"Model score for glaucoma: {sentences.score_text(explanation.p_glaucoma)}."
+def report_pdf(evidence: Evidence, display: Display) -> bytes:
+    """Lay out a result with its doubts, the models' votes and the checks of the map."""
+    explanation, scheme = evidence.explanation, display.scheme
+    result, found = Result.of(explanation, display), reliability.statements(evidence, display)
+    eye, shares = explanation.eye, result.shares
+    title = words.map_title(explanation.method, explanation.model)
+    score = f"Model score for glaucoma: {score_text(explanation.p_glaucoma)}."
     beside = [
-        *([_grid(sentences.score_table(scores, SCHEMES[scheme]))] if scores else []),
+        _text(words.scoring_note(display)),
+        *([_grid(words.score_table(result))] if shares else []),
         _text("Disc and rim", _HEADING),
         *map(_text, _measures(eye, scheme)),
     ]
-    wheel = _wheel(scores, eye.side, SCHEMES[scheme]) if scores and eye.side else ""
+    wheel = _wheel(shares, eye.side, SCHEMES[scheme]) if shares and eye.side else ""
     checks = [[_text(x.topic), _text(_BEARINGS[x.bearing]), _text(x.text)] for x in found]
     parts = [
         _text(title, _TITLE),
         _text(f"Research use only, not for diagnosis. {score} It is not a patient's risk."),
-        _text(sentences.summary(explanation, scores), _LEAD),
-        _pictures(evidence, scheme, threshold),
+        _text(words.summary(result), _LEAD),
+        *(_text(doubt, _DOUBT) for doubt in doubt_sentences([result])),
+        _pictures(result),
         _text("Where the map is strongest", _HEADING),
         _layout([[wheel, beside]], [_WHEEL + 5 * mm, _WIDTH - _WHEEL - 5 * mm]),
         *(
@@ -65,9 +76,9 @@ def report_pdf(evidence: Evidence, scheme: str, threshold: float) -> bytes:
         _text(reliability.CAVEAT, _SMALL),
         platypus.Spacer(0, 3 * mm),
         _text(
-            f"{explanation.method.shows} {sentences.settings_note(explanation)} Weights "
+            f"{explanation.method.shows} {words.settings_note(explanation)} Weights "
             f"{explanation.model.digest[:12]}, photograph {eye.photograph.digest[:12]}, "
-            f"fundus-saliency {metadata.version('fundus-saliency')}. {sentences.LIMITS}",
+            f"fundus-saliency {metadata.version('fundus-saliency')}. {LIMITS}",
             _SMALL,
         ),
     ]
@@ -77,20 +88,16 @@ def report_pdf(evidence: Evidence, scheme: str, threshold: float) -> bytes:
     return pdf.getvalue()
 
 
-def _pictures(evidence: Evidence, scheme: str, threshold: float) -> Any:
-    eye = evidence.explanation.eye
-    overlay, top_label = draw_overlay(evidence.explanation, scheme, threshold, _PIXELS)
-    origin = (
-        f"{sentences.side_note(eye.laterality)}. {sentences.OUTLINE_SOURCES[eye.outlines.source]}."
-    )
-    key = [
-        _picture(colour_bar(_PIXELS, 20)),
-        platypus.Spacer(0, 2),
-        _text(f"From 0 to the {top_label}. {sentences.pink_note(threshold)}.", _SMALL),
-    ]
+def _pictures(result: Result) -> Any:
+    eye, (overlay, heat), key = result.explanation.eye, draw_overlay(result, _PIXELS), []
+    if heat.top_label:
+        key += [_picture(colour_bar(_PIXELS, 20)), _text(f"From 0 to the {heat.top_label}", _SMALL)]
+    if heat.strongest:
+        key.append(_text(f"Pink line. {words.area_note(result.display)}", _SMALL))
+    origin = f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}."
     rows = [
-        [_picture(Image.fromarray(eye.crop(_PIXELS))), _picture(overlay)],
-        [_text(origin, _SMALL), key if top_label else ""],
+        [_picture(draw_photograph(result, _PIXELS)), _picture(overlay)],
+        [_text(origin, _SMALL), key or ""],
     ]
     return _layout(rows, [_WIDTH - _PANE, _PANE])
 
@@ -106,12 +113,12 @@ def _measures(eye: Eye, scheme: str) -> list[str]:
     return lines
 
 
-def _wheel(scores: Scores, side: Side, scheme: Scheme) -> Any:
+def _wheel(shares: Shares, side: Side, scheme: Scheme) -> Any:
     drawing, scale = shapes.Drawing(_WHEEL, _WHEEL), _WHEEL / (2 * OUTER)
     for region, area in wheel_areas(side, scheme).items():
-        share = scores.smoothed.regions[region]
+        share = shares.regions[region]
         points, (x, y) = (_WHEEL / 2 + scale * p * [1, -1] for p in (area.outline, area.label))
-        fill = HexColor(colours.SMOOTHED).clone(alpha=opacity_of(share))
+        fill = HexColor(fill_of(share))
         edge = None if region == "B" else _LINE
         drawing.add(
             shapes.Polygon(
@@ -125,10 +132,10 @@ def _wheel(scores: Scores, side: Side, scheme: Scheme) -> Any:
 
 
 def _votes(prediction: Prediction) -> Any:
-    """A row of dots for each architecture."""
-    family_of = {name: name.partition("-")[0] for name in prediction.models}
-    families = list(dict.fromkeys(family_of.values()))[::-1]
-    left, length, height = 27 * mm, _WIDTH - 40 * mm, 11 * len(families) + 12
+    """Draw a row of dots for each architecture."""
+    models = select_models(prediction.models)
+    groups = list(dict.fromkeys(model.group for model in models))[::-1]
+    left, length, height = 27 * mm, _WIDTH - 40 * mm, 11 * len(groups) + 12
     drawing = shapes.Drawing(_WIDTH, height)
     for score in (0, *BORDERLINE, 1):
         x = left + score * length
@@ -140,11 +147,11 @@ def _votes(prediction: Prediction) -> Any:
         1: "1, glaucoma",
     }.items():
         drawing.add(_label(left + score * length, 2, text, "middle"))
-    for row, family in enumerate(families):
-        drawing.add(_label(0, 14 + 11 * row, sentences.group_title(family), "start"))
-    for name, score in prediction.models.items():
-        fill = HexColor(colours.FAMILIES[family_of[name]]).clone(alpha=0.6)
-        x, y = left + score * length, 17 + 11 * families.index(family_of[name])
+    for row, group in enumerate(groups):
+        drawing.add(_label(0, 14 + 11 * row, group_title(group), "start"))
+    for model, score in zip(models, prediction.models.values(), strict=True):
+        fill = HexColor(model.colour).clone(alpha=0.6)
+        x, y = left + score * length, 17 + 11 * groups.index(model.group)
         drawing.add(shapes.Circle(x, y, 3, fillColor=fill, strokeColor=None))
     return drawing
 
@@ -177,4 +184,4 @@ def _grid(rows: list[list[str]]) -> Any:
         ("LEFTPADDING", (0, 0), (0, -1), 0),
         ("LINEBELOW", (0, 0), (-1, 0), 0.4, _LINE),
     ]
-    return platypus.Table(rows, [41 * mm, *[10 * mm] * 6, 15 * mm], style=style, hAlign="LEFT")
+    return platypus.Table(rows, [52 * mm, *[8.5 * mm] * 6, 13 * mm], style=style, hAlign="LEFT")

@@ -13,12 +13,6 @@ NEUTRAL = "#8a90a0"
 AGREEMENT = ("#7b3fa0", "#c9a6e0", "#f4f5f8", "#8fbcf0", "#1f56b8")
 SECTOR_COLOURS = ("#2f7de1", "#17b3c9", "#c9a6e0", "#8d6e63", "#7b3fa0", "#e668b3", NEUTRAL)
 LINES = ("#2f7de1", "#17b3c9", "#b36bd9", "#e668b3", "#8d6e63")
-FAMILIES = {
-    "vgg19": "#b36bd9",
-    "resnet50": "#2f7de1",
-    "inceptionv3": "#17b3c9",
-    "xception": "#e668b3",
-}
 
 
 def heat_table() -> np.ndarray:

@@ -8,14 +8,18 @@ import plotly.graph_objects as go
 from fundus_core.anatomy.measures import ANGLES, Rim
 from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.figures.colours import NEUTRAL, PAPER, SMOOTHED, translucent
-from fundus_core.metrics.sector_scores import Scores
+from fundus_core.metrics.sector_scores import SCORES, Scores
+from fundus_core.text.words import region_label
 
 LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0}
 
 
 def score_bars(scores: Scores) -> go.Figure:
-    names = ["Outside" if region == "B" else region for region in REGIONS]
-    kinds = [("Smoothed", scores.smoothed, SMOOTHED), ("Paper's score", scores.paper, PAPER)]
+    names = list(map(region_label, REGIONS))
+    kinds = [
+        (SCORES["smoothed"], scores.smoothed, SMOOTHED),
+        (SCORES["paper"], scores.paper, PAPER),
+    ]
     bars: list[dict[str, Any]] = [
         {
             "type": "bar",
@@ -46,7 +50,7 @@ def score_bars(scores: Scores) -> go.Figure:
 
 
 def tsnit(rim: Rim, profile: np.ndarray | None) -> go.Figure:
-    """Rim width and saliency round the disc: temporal, superior, nasal, inferior, temporal."""
+    """Plot rim width and saliency round the disc: temporal, superior, nasal, inferior, temporal."""
     curves: list[dict[str, Any]] = [
         {
             "type": "scatter",

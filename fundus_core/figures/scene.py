@@ -7,13 +7,13 @@ import numpy as np
 from skimage import measure
 
 from fundus_core.anatomy.outlines import centroid, circle, diameter
-from fundus_core.anatomy.sectors import Scheme, sector_polygons
+from fundus_core.anatomy.sectors import SCHEMES, sector_polygons
 from fundus_core.figures.colours import heat_table
-from fundus_core.metrics.sector_scores import strongest
 from fundus_core.photos.panels import find_panels
-from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.result import Display, Result
 
+RED_FREE_GAIN = 1.4
 _PIXEL_CEILING = 99.5
 _SPECK = 3
 _MOST_RINGS = 60
@@ -21,37 +21,49 @@ _MOST_RINGS = 60
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    """Lines, and the places of the sectors' labels, in the crop's pixels."""
+    """The lines that are shown, and the places of the sectors' labels, in the crop's pixels."""
 
-    disc: np.ndarray
+    disc: np.ndarray | None
     cup: np.ndarray | None
-    by_model: bool
-    sectors: dict[str, np.ndarray]
+    is_dashed: bool
+    spokes: list[np.ndarray]
     labels: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class Heat:
-    """The map as RGBA, the name of its brightest colour, and lines round its strongest pixels."""
+    """What is shown of a map: RGBA, the name of its brightest colour, and lines round the scored area."""
 
-    picture: np.ndarray
-    top_label: str
-    strongest: list[np.ndarray]
+    picture: np.ndarray | None = None
+    top_label: str | None = None
+    strongest: list[np.ndarray] | None = None
 
 
-def anatomy_layer(eye: Eye, size: int, scheme: Scheme) -> Anatomy:
-    outlines = eye.frame(size).place(eye.outlines)
-    sectors = sector_polygons(outlines.disc, eye.side, scheme) if eye.side else {}
+def anatomy_layer(eye: Eye, size: int, display: Display) -> Anatomy:
+    outlines, shown = eye.frame(size).place(eye.outlines), display.layers
+    sectors = {}
+    if eye.side and "Sectors" in shown:
+        sectors = sector_polygons(outlines.disc, eye.side, SCHEMES[display.scheme])
     labels = {}
     for name, wedge in sectors.items():
         outwards = wedge[(len(wedge) + 1) // 2] - wedge[0]
         labels[name] = wedge[0] + outwards * (1 + 0.055 * size / np.linalg.norm(outwards))
-    return Anatomy(outlines.disc, outlines.cup, outlines.source == "model", sectors, labels)
+    return Anatomy(
+        disc=outlines.disc if "Disc" in shown else None,
+        cup=outlines.cup if "Cup" in shown else None,
+        is_dashed=outlines.source == "model",
+        spokes=[wedge[:2] for wedge in sectors.values()],
+        labels=labels,
+    )
 
 
-def heat_layer(explanation: Explanation, threshold: float) -> Heat | None:
+def heat_layer(result: Result) -> Heat:
+    explanation, shown = result.explanation, result.display.layers
     if explanation.is_empty:
-        return None
+        return Heat()
+    strongest = _outline_mask(result.area()) if "Strongest" in shown else None
+    if "Map" not in shown:
+        return Heat(strongest=strongest)
     saliency = explanation.map
     top, top_label = float(saliency.max()), "maximum"
     # A few extreme pixels would leave the rest of a pixel-level map invisible.
@@ -61,11 +73,11 @@ def heat_layer(explanation: Explanation, threshold: float) -> Heat | None:
     ):
         top, top_label = float(ceiling), f"top {100 - _PIXEL_CEILING:g}% of pixels"
     levels = np.rint(255 * np.clip(saliency / top, 0, 1)).astype(np.uint8)
-    return Heat(heat_table()[levels], top_label, _outline_mask(strongest(saliency, threshold)))
+    return Heat(heat_table()[levels], top_label, strongest)
 
 
 def overview(pixels: np.ndarray, size: int) -> np.ndarray:
-    """The whole photograph, small. Its corners and any page round it are blank: names stand there."""
+    """Shrink the whole photograph. Its corners and any page round it are blanked: names stand there."""
     scale = size / max(pixels.shape[:2])
     shape = [max(round(scale * side), 1) for side in pixels.shape[1::-1]]
     step = max(int(0.25 / scale), 1)

@@ -1,7 +1,6 @@
-"""Explanations as pictures: one beside its crop with the scores in words, or a sheet of several."""
+"""Results as pictures: one beside its photograph with the scores in words, or a grid of several."""
 
 import functools
-import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,129 +8,188 @@ import cv2
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from fundus_core.anatomy.sectors import SCHEMES
 from fundus_core.figures import colours
-from fundus_core.figures.scene import anatomy_layer, heat_layer
-from fundus_core.tasks.explanation import Explanation
-from fundus_core.text import sentences
+from fundus_core.figures.scene import RED_FREE_GAIN, Heat, anatomy_layer, heat_layer
+from fundus_core.tasks.result import Result
+from fundus_core.text import results as words
+from fundus_core.text.predictions import FOOTNOTE, score_text
 
 PRINT_SCALE = 3
-_PANE, _GAP, _HEAD, _FOOT = 448, 16, 88, 190
+_PANE, _GAP, _LINE = 448, 16, 19
 _TILE, _COLUMNS = 240, 5
-_OPACITY = 0.75
+_DASHES = 40
 _INK, _FAINT = "#1c2030", "#5b6172"
 
 
 @dataclass(frozen=True)
+class Panel:
+    """One map of a grid, with the words above and under it."""
+
+    title: str
+    result: Result
+    note: str
+
+
 class _Page:
-    """Places and sizes are multiplied by `scale`."""
+    """White paper that is as tall as what is put on it. Places and sizes are multiplied by `scale`."""
 
-    image: Image.Image
-    scale: float
-
-    @classmethod
-    def blank(cls, width: int, height: int, scale: int) -> "_Page":
-        return cls(Image.new("RGB", (scale * width, scale * height), "white"), scale)
+    def __init__(self, width: int, scale: float) -> None:
+        self.width, self.scale = width, scale
+        self._parts: list[tuple[Image.Image | str, tuple[int, int], Image.Image | None]] = []
 
     def paste(self, x: float, y: float, picture: Image.Image) -> None:
-        self.image.paste(picture, (round(self.scale * x), round(self.scale * y)))
+        self._parts.append((picture, (round(self.scale * x), round(self.scale * y)), None))
 
     def write(
         self, x: float, y: float, text: str, size: int = 14, colour: str = _INK, anchor: str = "la"
     ) -> None:
-        if text:
-            stamp, left, top = _lettering(text, round(self.scale * size), anchor)
-            place = (round(self.scale * x) + left, round(self.scale * y) + top)
-            self.image.paste(colour, place, stamp)
+        stamp, left, top = _lettering(text, round(self.scale * size), anchor)
+        place = (round(self.scale * x) + left, round(self.scale * y) + top)
+        self._parts.append((colour, place, stamp))
+
+    def flow(
+        self,
+        x: float,
+        y: float,
+        texts: list[str],
+        size: int = 14,
+        colour: str = _INK,
+        width: int = 0,
+    ) -> float:
+        """Write paragraphs in a column, by default up to the margin. Give the place below them."""
+        for text in texts:
+            for line in _wrapped(text, size, width or self.width - _GAP - x):
+                self.write(x, y, line, size, colour)
+                y += size + 5
+        return y
+
+    def key(self, x: float, y: float, heat: Heat, result: Result) -> float:
+        """Draw the colour scale and name the pink line, if they are shown. Give the place below."""
+        if heat.top_label:
+            self.paste(x, y, colour_bar(round(self.scale * _PANE), round(self.scale * 10)))
+            self.write(x, y + 13, "0", colour=_FAINT)
+            self.write(x + _PANE, y + 13, heat.top_label, colour=_FAINT, anchor="ra")
+            y += 13 + _LINE
+        pink = [f"Pink line. {words.area_note(result.display)}"] if heat.strongest else []
+        return self.flow(x, y, pink, colour=_FAINT)
+
+    def image(self, height: float) -> Image.Image:
+        image = Image.new(
+            "RGB", (round(self.scale * self.width), round(self.scale * height)), "white"
+        )
+        for part in self._parts:
+            image.paste(*part)
+        return image
 
 
-def draw_overlay(
-    explanation: Explanation, scheme: str, threshold: float, side: int
-) -> tuple[Image.Image, str | None]:
-    """The picture, and the name of the map's brightest colour."""
-    eye, size, scale = explanation.eye, len(explanation.crop), side / _PANE
-    anatomy, heat = anatomy_layer(eye, size, SCHEMES[scheme]), heat_layer(explanation, threshold)
-    pixels = eye.crop(side)
+def draw_photograph(result: Result, side: int) -> Image.Image:
+    """Draw the crop with nothing over it: in colour, or red-free if that is chosen."""
+    pixels = result.explanation.eye.crop(side)
+    if "Red-free" in result.display.layers:
+        pixels = cv2.convertScaleAbs(pixels[..., [1, 1, 1]], alpha=RED_FREE_GAIN)
+    return Image.fromarray(pixels)
 
-    def stroke(lines: Iterable[np.ndarray], colour: str, width: int) -> None:
+
+def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
+    """Draw the chosen layers over the crop. Give the picture, and what it shows of the map."""
+    size, scale = len(result.explanation.crop), side / _PANE
+    anatomy, heat = anatomy_layer(result.explanation.eye, size, result.display), heat_layer(result)
+    pixels = np.array(draw_photograph(result, side))
+
+    def stroke(lines: Iterable[np.ndarray], colour: str, width: int, *, closed: bool) -> None:
         points = [np.rint(16 * ((x + 0.5) * side / size - 0.5)).astype(np.int32) for x in lines]
         rgb = ImageColor.getrgb(colour)
-        cv2.polylines(pixels, points, True, rgb, round(width * scale), cv2.LINE_AA, 4)
+        cv2.polylines(pixels, points, closed, rgb, max(round(width * scale), 1), cv2.LINE_AA, 4)
 
-    if heat:
+    if heat.picture is not None:
         blocks = cv2.resize(heat.picture, (side, side), interpolation=cv2.INTER_NEAREST_EXACT)
-        alpha = blocks[..., 3] * np.float32(_OPACITY / 255)
+        alpha = blocks[..., 3] * np.float32(result.display.opacity / 255)
         pixels = cv2.blendLinear(blocks[..., :3].copy(), pixels, alpha, 1 - alpha)
-    stroke([anatomy.disc, *anatomy.sectors.values()], colours.DISC, 1)
-    stroke([] if anatomy.cup is None else [anatomy.cup], colours.CUP, 1)
-    stroke(heat.strongest if heat else [], colours.STRONGEST, 2)
-    page = _Page(Image.fromarray(pixels), scale)
+    stroke(anatomy.spokes, colours.DISC, 1, closed=False)
+    for line, colour in ((anatomy.disc, colours.DISC), (anatomy.cup, colours.CUP)):
+        if line is not None:
+            parts = _dashes(line, size) if anatomy.is_dashed else [line]
+            stroke(parts, colour, 1, closed=not anatomy.is_dashed)
+    stroke(heat.strongest or [], colours.STRONGEST, 2, closed=True)
+    page = _Page(_PANE, scale)
+    page.paste(0, 0, Image.fromarray(pixels))
     for name, place in anatomy.labels.items():
         x, y = (place + 0.5) * _PANE / size
         page.write(x + 1, y + 1, name, 17, "black", "mm")
         page.write(x, y, name, 17, "white", "mm")
-    return page.image, heat.top_label if heat else None
+    return page.image(_PANE), heat
 
 
-def draw_figure(
-    explanation: Explanation, scheme: str, threshold: float, scale: int = 1
-) -> Image.Image:
-    eye, scores = explanation.eye, explanation.scores(scheme, threshold)
-    overlay, top_label = draw_overlay(explanation, scheme, threshold, scale * _PANE)
-    page = _Page.blank(width := 2 * _PANE + 3 * _GAP, _HEAD + _PANE + _FOOT, scale)
-    write, right, below = page.write, _PANE + 2 * _GAP, _HEAD + _PANE + 8
-    page.paste(_GAP, _HEAD, Image.fromarray(eye.crop(scale * _PANE)))
-    page.paste(right, _HEAD, overlay)
-    score = f"Model score for glaucoma: {sentences.score_text(explanation.p_glaucoma)}"
-    write(_GAP, 12, sentences.map_title(explanation.method, explanation.model), 21)
-    write(width - _GAP, 16, score, 16, anchor="ra")
-    for number, line in enumerate(textwrap.wrap(sentences.summary(explanation, scores), 122)):
-        write(_GAP, 42 + 19 * number, line, 15)
-    write(_GAP, below, sentences.side_note(eye.laterality), colour=_FAINT)
-    write(_GAP, below + 18, sentences.OUTLINE_SOURCES[eye.outlines.source], colour=_FAINT)
-    if top_label:
-        page.paste(right, below, colour_bar(scale * _PANE, scale * 10))
-        write(right, below + 14, "0", colour=_FAINT)
-        write(right + _PANE, below + 14, top_label, colour=_FAINT, anchor="ra")
-        write(
-            right + 0.4 * _PANE,
-            below + 14,
-            sentences.pink_note(threshold),
-            colour=_FAINT,
-            anchor="ma",
-        )
-    for number, (title, *cells) in enumerate(sentences.score_table(scores, SCHEMES[scheme])):
-        write(_GAP, below + 50 + 20 * number, title)
+def draw_figure(result: Result, scale: int = 1) -> Image.Image:
+    """Draw the photograph beside the overlay, with the sentence, the scores and the doubts."""
+    explanation, page = result.explanation, _Page(2 * _PANE + 3 * _GAP, scale)
+    score = f"Model score for glaucoma: {score_text(explanation.p_glaucoma)}"
+    page.write(page.width - _GAP, 16, score, 16, anchor="ra")
+    title = words.map_title(explanation.method, explanation.model)
+    y = page.flow(_GAP, 12, [title], 21, width=_PANE + 160)
+    y = page.flow(_GAP, y + 4, [words.summary(result)], 15) + 6
+    overlay, heat = draw_overlay(result, scale * _PANE)
+    page.paste(_GAP, y, draw_photograph(result, scale * _PANE))
+    page.paste(right := _PANE + 2 * _GAP, y, overlay)
+    y = page.key(right, y + _PANE + 8, heat, result) + 6
+    for name, *cells in words.score_table(result):
+        page.write(_GAP, y, name)
         for column, cell in enumerate(cells):
-            write(360 + 94 * column, below + 50 + 20 * number, cell, anchor="ra")
-    write(_GAP, below + 138, sentences.settings_note(explanation), colour=_FAINT)
-    write(_GAP, below + 157, sentences.FOOTNOTE, colour=_FAINT)
-    return page.image
+            page.write(360 + 94 * column, y, cell, anchor="ra")
+        y += _LINE
+    notes = [*words.small_print([result]), words.accuracy_note(explanation), FOOTNOTE]
+    return page.image(page.flow(_GAP, y + 10, notes, colour=_FAINT) + 10)
 
 
-def draw_sheet(titled: list[tuple[str, Explanation]], scheme: str, threshold: float) -> Image.Image:
-    """At print resolution, five to a row."""
-    rows, across, down = -(-len(titled) // _COLUMNS), _TILE + 8, _TILE + 44
-    page = _Page.blank(_COLUMNS * across + 8, rows * down + 32, PRINT_SCALE)
-    for number, (title, explanation) in enumerate(titled):
-        x, y = 8 + number % _COLUMNS * across, 8 + number // _COLUMNS * down
-        page.write(x, y, title)
-        page.paste(x, y + 20, draw_overlay(explanation, scheme, threshold, PRINT_SCALE * _TILE)[0])
-        note = sentences.tile_note(explanation, explanation.scores(scheme, threshold))
-        page.write(x, y + _TILE + 22, note, 11, _FAINT)
-    page.write(
-        8, rows * down + 12, f"{sentences.pink_note(threshold)}. {sentences.FOOTNOTE}", 12, _FAINT
-    )
-    return page.image
+def draw_grid(title: str, finding: str, panels: list[Panel]) -> Image.Image:
+    """Draw the photograph and then each map, five to a row, at print resolution."""
+    across, side, first = _TILE + 8, PRINT_SCALE * _TILE, panels[0].result
+    page = _Page(_COLUMNS * across + 2 * _GAP - 8, PRINT_SCALE)
+    bottom = page.flow(_GAP, page.flow(_GAP, 12, [title], 21) + 4, [finding], 15)
+    overlays, heats = zip(*(draw_overlay(x.result, side) for x in panels), strict=True)
+    tiles = [("Photograph", draw_photograph(first, side), "")]
+    tiles += [(x.title, overlay, x.note) for x, overlay in zip(panels, overlays, strict=True)]
+    for start in range(0, len(tiles), _COLUMNS):
+        row = [(_GAP + across * n, *tile) for n, tile in enumerate(tiles[start:][:_COLUMNS])]
+        top = max(page.flow(x, bottom + 8, [name], width=_TILE) for x, name, _, _ in row)
+        for x, _, picture, note in row:
+            page.paste(x, top, picture)
+            below = page.flow(x, top + _TILE + 3, note.splitlines(), 11, _FAINT, _TILE)
+            bottom = max(bottom, below)
+    drawn = next((heat for heat in heats if heat.top_label or heat.strongest), Heat())
+    shared = Heat(None, drawn.top_label and "each map's own top", drawn.strongest)
+    y = page.key(_GAP, bottom + 10, shared, first)
+    notes = [*words.small_print([panel.result for panel in panels]), FOOTNOTE]
+    return page.image(page.flow(_GAP, y + 6, notes, colour=_FAINT) + 10)
 
 
 def colour_bar(width: int, height: int) -> Image.Image:
     return Image.fromarray(cv2.resize(colours.heat_table()[None, :, :3], (width, height)))
 
 
+def _dashes(outline: np.ndarray, size: int) -> list[np.ndarray]:
+    """Cut a closed line into dashes of about equal length, whatever the spacing of its points."""
+    closed = np.vstack([outline, outline[:1]])
+    along = np.r_[0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()]
+    count = max(round(_DASHES * along[-1] / size), 4)
+    places = (np.arange(count)[:, None] + [0, 0.3, 0.55]) * along[-1] / count
+    return list(np.stack([np.interp(places, along, axis) for axis in closed.T], axis=-1))
+
+
+@functools.lru_cache(maxsize=128)
+def _wrapped(text: str, size: int, width: float) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and _font(size).getlength(f"{lines[-1]} {word}") <= 0.97 * width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
+
+
 @functools.lru_cache(maxsize=512)
 def _lettering(text: str, size: int, anchor: str) -> tuple[Image.Image, int, int]:
-    """Text as a mask and its offset. Most of it recurs from figure to figure."""
+    """Give text as a mask, with its offset. Most of it recurs from figure to figure."""
     font = _font(size)
     left, top, right, bottom = map(int, font.getbbox(text, anchor=anchor))
     stamp = Image.new("L", (right - left, bottom - top))

@@ -1,8 +1,11 @@
 """Spearman's rho between two maps of one eye. It is the dot product of centred, normalised ranks."""
 
+import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
 from fundus_core.anatomy.sectors import REGIONS
@@ -52,6 +55,15 @@ def rho(a: Ranks | None, b: Ranks | None) -> tuple[float, float]:
     if a is None or b is None or not (a.observed.any() and b.observed.any()):
         return np.nan, np.nan
     return float(a.observed @ b.observed), float(a.at_random @ b.at_random)
+
+
+def agreement_table(ranks: Mapping[str, Ranks | None]) -> pd.DataFrame:
+    """Give rho for each ordered pair of the named maps. A map with itself has none."""
+    cells = [
+        (a, b, *(rho(ranks[a], ranks[b]) if a != b else (np.nan, np.nan)))
+        for a, b in itertools.product(ranks, repeat=2)
+    ]
+    return pd.DataFrame(cells, columns=["row", "column", "value", "area_only"])
 
 
 def pixel_rho(a: np.ndarray, b: np.ndarray) -> float:

@@ -11,7 +11,6 @@ from fundus_core.errors import FundusError
 from fundus_core.saliency.step import PAPER_THRESHOLD
 
 DEFAULT_THRESHOLD = PAPER_THRESHOLD
-MEASURES = {"paper": "Paper's score", "smoothed": "Smoothed", "per-area": "Divided by area"}
 SCORES = {"smoothed": "Smoothed", "paper": "Unsmoothed (paper's)"}
 CLEAR_LEAD = 0.2
 _BLUR = 1 / 28

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean, stdev
 from typing import Literal
 
 import numpy as np
 
-from fundus_core.anatomy.sectors import DEFAULT_SCHEME
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS
 from fundus_core.metrics.ranks import Ranks
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, Shares, scored_area
 from fundus_core.tasks.explanation import Explanation
@@ -50,7 +51,7 @@ class Result:
     @property
     def shares(self) -> Shares | None:
         """The chosen score: the one that is outlined, put in words and compared."""
-        return self.scores and getattr(self.scores, self.display.score)
+        return getattr(self.scores, self.display.score) if self.scores else None
 
     def area(self) -> np.ndarray:
         """Mark the pixels of the crop that `shares` counts."""
@@ -84,3 +85,18 @@ class Result:
             "edge": pair == ("guided", "inceptionv3"),
         }
         return [doubt for doubt, is_raised in raised.items() if is_raised]
+
+
+def share_summary(results: list[Result]) -> dict[str, dict[str, float]]:
+    """Summarize each region's share over one eye's results. One map has no standard deviation."""
+    summary = {}
+    for region in REGIONS:
+        shares = [x.shares.regions[region] for x in results if x.shares]
+        summary[region] = {
+            "mean": fmean(shares),
+            **({"standard_deviation": stdev(shares)} if len(shares) > 1 else {}),
+            "lowest": min(shares),
+            "highest": max(shares),
+            "chance": fmean(x.scores.chance[region] for x in results if x.scores),
+        }
+    return summary

@@ -11,7 +11,9 @@ from support import RETINA, write
 
 from fundus_core import explain, predict, read_eye
 from fundus_core.saliency.registry import METHODS
-from fundus_core.text import sentences
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text.predictions import votes_sentence
+from fundus_core.text.results import summary
 
 QUICK = "?smoothgrad.samples=4&intgrad.steps=4&occlusion.squares=3&scorecam.masks=32"
 
@@ -39,7 +41,7 @@ def test_the_page_shows_what_the_api_computes(visit, server, eye):
         "Grad-CAM · ResNet50, fold 1", "Left eye (OS), judged by a model", "Outlines by a model"
     )
     explore.shows_scores(explanation.scores())
-    expect(explore.summary).to_have_text(sentences.summary(explanation, explanation.scores()))
+    expect(explore.summary).to_have_text(summary(Result.of(explanation, Display())))
 
     explore.pick("Sectors", "Garway-Heath 2000")
     explore.shows_scores(explanation.scores("garway-heath"))
@@ -60,7 +62,7 @@ def test_all_twenty_vote_and_the_gallery_finds_a_models_mistakes(visit, server, 
     explore.pick("Model", "Xception, fold 3")
     explore.shows("Grad-CAM · Xception, fold 3")
     votes = predict(eye)
-    explore.says(sentences.votes_sentence(votes).replace("**", ""))
+    explore.says(votes_sentence(votes).replace("**", ""))
     drawn = explore.page.locator(".st-key-votes .js-plotly-plot")
     expect(drawn.locator(".point")).to_have_count(20)
     assert drawn.evaluate("plot => plot.data[0].x") == pytest.approx(

@@ -34,9 +34,9 @@ def test_nothing_of_an_upload_is_kept(visit, tmp_path, ending):
         editor = visit(server, eye, beside=explore)
         editor.press("Edit outlines")
         expect(editor.panes).to_have_class(["panes editor"])
-        # This one is left with a sheet of maps half done.
+        # This one is left with a grid of maps half done.
         sheet = visit(server, f"Compare{eye}&smoothgrad.samples=1024", beside=explore)
-        expect(sheet.page.locator(".sheet [data-state=final]").first).to_be_visible()
+        expect(sheet.page.locator(".grid [data-state=final]").first).to_be_visible()
         assert all(held().values())
         (worker,) = server.process.children()
 

@@ -79,13 +79,13 @@ def test_a_researcher_with_a_model_and_a_method_of_their_own(visit, tmp_path, fl
     }
     with serving(FUNDUS_APP, **own) as server:
         explore = visit(server, "Compare?model=mine.keras")
-        expect(explore.page.locator(".sheet")).to_be_visible()
+        expect(explore.page.locator(".grid")).to_be_visible()
         explore.page.reload()
         explore.has_maps(10)
         explore.says("Agreement on this eye")
         expect(explore.page.locator(".st-key-rhos .point")).to_have_count(100)
         explore.page.get_by_role("button", name="Zoom in").click()
-        for picture in explore.page.locator(".sheet svg").all():
+        for picture in explore.page.locator(".grid svg").all():
             expect(picture).to_have_attribute("viewBox", "41.5 41.5 140 140")
         assert Image.open(explore.download("Figure (PNG)")).width > 3000
 

@@ -14,7 +14,8 @@ from fundus_core.figures.still import draw_figure, draw_overlay
 from fundus_core.metrics.calls import call_metrics, call_of
 from fundus_core.photos.orientation import TURNS, Orientation
 from fundus_core.photos.panels import Panel, find_panels
-from fundus_core.text import sentences
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text.predictions import score_text
 
 
 def read(pixels, **stated):
@@ -74,12 +75,12 @@ def test_a_spoiled_picture_is_refused_with_its_cause(small, spoil, cause):
 
 
 def test_our_own_figure_is_scored_by_its_clean_half_and_its_overlay_is_refused(clean, score):
-    explanation = explain(clean, "resnet50-1")
-    figure = read(np.asarray(draw_figure(explanation, "90-40-110", 0.75)))
+    result = Result.of(explain(clean, "resnet50-1"), Display())
+    figure = read(np.asarray(draw_figure(result)))
     assert figure.outlines.center[0] < 448
     assert predict(figure).p_glaucoma == pytest.approx(score, abs=0.05)
     with pytest.raises(Refused, match="drawn over"):
-        read(np.asarray(draw_overlay(explanation, "90-40-110", 0.75, 448)[0]))
+        read(np.asarray(draw_overlay(result, 448)[0]))
 
 
 @pytest.mark.parametrize(
@@ -182,4 +183,4 @@ def test_a_middling_score_is_borderline():
     assert [*map(call_of, scores)] == ["normal"] * 2 + ["borderline"] * 3 + ["glaucoma"]
     counts = call_metrics(np.array([0, 1, 0, 0, 1, 1], bool), scores)
     assert [*counts.values()] == [1, 1, 3, 2, 2, 1]
-    assert sentences.score_text(0.8004) == "0.8004"
+    assert score_text(0.8004) == "0.8004"

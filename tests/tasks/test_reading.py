@@ -10,7 +10,8 @@ from support import RETINA_DISC_CENTER, RETINA_DISC_DIAMETER, encoded, round_mas
 from fundus_core import Refused, explain, explain_many, predict, read_eye
 from fundus_core.anatomy.frame import Frame
 from fundus_core.figures.scene import overview
-from fundus_core.text import sentences
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text.results import settings_note
 
 
 def assert_same_disc(found, center, diameter, tolerance=0.05):
@@ -142,8 +143,8 @@ def test_folds_do_not_mix(eye):
 
 def test_a_budgeted_score_cam_says_so(eye):
     explanation = explain(eye, method="scorecam", settings={"scorecam.masks": 8})
-    assert sentences.is_estimate(explanation)
-    assert sentences.settings_note(explanation).startswith("Settings: masks 8. Estimated from 8 of")
+    assert "estimate" in Result.of(explanation, Display()).doubts
+    assert settings_note(explanation).startswith("Settings: masks 8. Estimated from 8 of")
 
 
 @pytest.mark.parametrize("shape", [(900, 900), (1000, 1500), (1500, 1000), (3000, 4000)])

@@ -2,94 +2,115 @@
 
 import streamlit as st
 
-from fundus_core.dashboard.compare.comparisons import AREA_ONLY, method_tiles
-from fundus_core.dashboard.compare.grid import Subject, Tile
+from fundus_core.dashboard.compare.comparisons import method_tiles
+from fundus_core.dashboard.compare.grid import Subject, Tile, caption_of, results_of
 from fundus_core.dashboard.shared.components import show_chart
-from fundus_core.dashboard.shared.downloads import csv_button
+from fundus_core.dashboard.shared.downloads import csv_button, file_name
+from fundus_core.dashboard.shared.viewer import show_doubts
 from fundus_core.dashboard.shared.waiting import ask_all
+from fundus_core.export.rows import labels, rho_row
 from fundus_core.figures import comparison_charts
 from fundus_core.metrics.ranks import Ranks, rho
 from fundus_core.saliency import removal
-from fundus_core.worker.jobs import curves_job, shapley_job
+from fundus_core.tasks.causal import curves_task, shapley_task
+from fundus_core.text.comparisons import curves_sentence, rho_note, shapley_sentence
+from fundus_core.text.results import scoring_note
 
 _FADED = (
     "What is taken away becomes the crop's mean colour. The model never learned from such pictures, "
     "so this too is only a reference."
 )
+_HINTS = {
+    "deletion": "A faithful map's curve falls early.",
+    "insertion": "A faithful map's curve rises early.",
+}
+_OF_SCORES = ("score", "threshold")
 
 
 def show_causal_tests(subject: Subject) -> None:
     with st.container(key="summary"):
-        tiles = [tile for tile in method_tiles(subject) if tile.is_final]
-    _show_shapley(subject, tiles)
-    _show_curves(subject, tiles)
+        tiles = method_tiles(subject)
+    if results := results_of(tiles):
+        _show_shapley(subject, tiles)
+        _show_curves(subject, tiles)
+        show_doubts(results)
 
 
 def _show_shapley(subject: Subject, tiles: list[Tile]) -> None:
     st.subheader("What each region adds", anchor=False)
-    model, eye = subject.choice.model, subject.eye
-    if (regions := eye.regions(model.size, subject.display.scheme)) is None:
+    model, display, results = subject.choice.model, subject.display, results_of(tiles)
+    if not subject.eye.side:
         st.caption("Sectors need the eye's side.")
         return
-    stored = not subject.item.is_upload
-    job = shapley_job(eye.crop(*model.input), model, regions, may_be_stored=stored)
-    (state,) = ask_all([job], "Trying all 128 sets of regions", "shapley", early=False)
-    if not (state.finished and (values := state.result) and tiles and tiles[0].explanation):
+    task = shapley_task(subject.eye, model, display.scheme)
+    (state,) = ask_all([task], "Trying all 128 sets of regions", "shapley", early=False)
+    if not (state.finished and (values := state.result)):
         return
-    rhos = {tile.name: rho(tile.ranks, Ranks.of_values(values)) for tile in tiles}
-    st.markdown(comparison_charts.shapley_sentence(values, tiles[0].explanation.explained_class))
+    is_complete = len(results) == len(tiles)
+    rhos = {tile.name: rho(tile.ranks, Ranks.of_values(values)) for tile in tiles if tile.result}
+    st.markdown(finding := shapley_sentence(values, results[0].explanation.explained_class))
     left, right = st.columns(2, gap="medium")
     with left:
-        show_chart(comparison_charts.shapley_bars(values), "shapley", saved_as="shapley")
-        st.caption(f"Exact Shapley values, which sum to that change. {_FADED}")
-    with right:
+        note = f"Exact Shapley values, which sum to that change. {_FADED}"
+        title = f"What each region adds · {model.title}"
+        caption = caption_of(results, "shapley", title, finding, note)
         show_chart(
-            comparison_charts.shapley_agreement(rhos), "causal-rhos", saved_as="shapley-agreement"
+            comparison_charts.shapley_bars(values), "shapley", caption if is_complete else None
         )
-        st.caption(
-            f"Each method's rho with those values, over the seven regions. {AREA_ONLY} Sensitivity "
-            "methods have no direction, so they need not agree."
+        st.caption(note)
+    with right:
+        note = (
+            f"Each method's rho with the Shapley values. {rho_note(display)} Sensitivity methods "
+            "have no direction, so they need not agree."
         )
-    rows = [{"reference": "Shapley value", **values}]
-    csv_button(
-        [*rows, *({"method": x, "rho": a, "area_only": b} for x, (a, b) in rhos.items())], "Shapley"
-    )
+        title = f"Every method against the Shapley values · {model.title}"
+        caption = caption_of(results, "shapley-agreement", title, note)
+        chart = comparison_charts.shapley_agreement(rhos)
+        show_chart(chart, "causal-rhos", caption if is_complete else None)
+        st.caption(f"{note} {scoring_note(display)}")
+    about = labels(results) | dict.fromkeys(("method", "settings", *_OF_SCORES))
+    rows = [{"reference": "Shapley value", **values, "rho": None, "area_only": None} | about]
+    rows += [rho_row(*pair, [x]) for pair, x in zip(rhos.values(), results, strict=True)]
+    csv_button(rows, file_name(subject.eye, "shapley"), "csv-shapley", disabled=not is_complete)
 
 
 def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
     st.subheader("Deletion and insertion", anchor=False)
-    model, stored = subject.choice.model, not subject.item.is_upload
-    maps = {
-        x.name: x.explanation.map for x in tiles if x.explanation and not x.explanation.is_empty
-    }
-    orders = {"Random": removal.random_orders()} | {x: removal.order_of(maps[x]) for x in maps}
-    crop = subject.eye.crop(*model.input)
-    jobs = [curves_job(crop, model, each, may_be_stored=stored) for each in orders.values()]
-    states = ask_all(jobs, "Deleting and inserting", "curves", early="finished")
-    curves = {x: s.result for x, s in zip(orders, states, strict=True) if s.finished and s.result}
-    if not (at_random := curves.pop("Random", None)):
+    results, expected = results_of(tiles), sum(tile.state != "empty" for tile in tiles)
+    named = {x.name: x.result for x in tiles if x.result and x.state != "empty"}
+    tasks = [curves_task(results[0].explanation, at_random=True)]
+    tasks += [curves_task(result.explanation) for result in named.values()]
+    states = ask_all(tasks, "Deleting and inserting", "curves", early="finished")
+    at_random, *finished = [state.result if state.finished else None for state in states]
+    if at_random is None:
         return
-    if len(curves) == len(maps):
-        st.text(comparison_charts.curves_sentence(curves, at_random))
-    hints = {"deletion": "A faithful map's curve falls early.", "insertion": "Here it rises early."}
-    for place, (kind, hint) in zip(st.columns(2, gap="medium"), hints.items(), strict=True):
-        with place:
-            show_chart(comparison_charts.curve_lines(curves, at_random, kind), kind, saved_as=kind)
-            st.caption(hint)
-    st.caption(
+    curves = {name: each for name, each in zip(named, finished, strict=True) if each}
+    is_complete = len(curves) == expected
+    st.text(finding := curves_sentence(curves, at_random, expected))
+    note = (
         f"The crop is cut into {removal.CELLS} by {removal.CELLS} cells, taken in the order of a map's "
         f"mean in them. Above 0, the model keeps its answer. {_FADED}"
     )
+    for place, (kind, hint) in zip(st.columns(2, gap="medium"), _HINTS.items(), strict=True):
+        title = f"{kind.capitalize()} · {subject.choice.model.title}"
+        caption = caption_of(results, kind, title, finding, hint, note) if is_complete else None
+        with place:
+            show_chart(comparison_charts.curve_lines(curves, at_random, kind), kind, caption)
+            st.caption(hint)
+    st.caption(note)
+    about = {name: labels([result]) for name, result in named.items()}
+    about["Random"] = labels(results) | {"method": None, "settings": None}
     rows = [
         {
-            "order": title,
+            "order": name,
             "test": kind,
             "deleted_or_inserted": step / removal.CELLS,
-            "score": float(x),
+            "logit": float(x),
         }
-        for title, each in {**curves, "Random": at_random}.items()
-        for kind in hints
+        | {key: value for key, value in about[name].items() if key not in _OF_SCORES}
+        for name, each in {**curves, "Random": at_random}.items()
+        for kind in _HINTS
         for line in getattr(each, kind)
         for step, x in enumerate(line)
     ]
-    csv_button(rows, "Curves")
+    csv_button(rows, file_name(subject.eye, "curves"), "csv-curves", disabled=not is_complete)

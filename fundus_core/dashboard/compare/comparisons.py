@@ -1,25 +1,35 @@
 """One eye's maps by every method, or by every model, and how far they agree."""
 
-from collections import defaultdict
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
-from fundus_core.anatomy.sectors import SCHEMES
-from fundus_core.dashboard.compare.grid import Subject, Tile, live_tiles, show_sheet
+from fundus_core.dashboard.compare import grid
+from fundus_core.dashboard.compare.grid import Subject, Tile, live_tiles, results_of
 from fundus_core.dashboard.shared.components import show_chart
 from fundus_core.dashboard.shared.controls import Choice, settings_in_use
-from fundus_core.dashboard.shared.downloads import save_sheet
-from fundus_core.figures import comparison_charts, study_charts
+from fundus_core.dashboard.shared.downloads import csv_button
+from fundus_core.export.rows import labels, rho_row
+from fundus_core.figures import study_charts
 from fundus_core.figures.wheel import wheel
+from fundus_core.metrics.ranks import agreement_table
+from fundus_core.models.catalogue import select_models
+from fundus_core.photos.photograph import Side
 from fundus_core.saliency.registry import KINDS, METHODS
-from fundus_core.tasks.evidence import voters
+from fundus_core.tasks.facts import Row
+from fundus_core.tasks.result import share_summary
+from fundus_core.text.comparisons import consensus_sentence, rho_note
+from fundus_core.text.results import scoring_note
 
-AREA_ONLY = "Area only is what the same maps give when they are moved and turned at random."
+_MOST_BESIDE_THE_WHEEL = 12
+_SISTERS = (
+    "Models of one architecture share most layers, so they agree more than separate ones would."
+)
 
 
 def method_tiles(subject: Subject) -> list[Tile]:
-    """The paper's nine, and the user's own."""
+    """Make the tiles of the paper's nine methods, and of the user's own."""
     choices = [
         (method.title, Choice(subject.choice.model, method, settings_in_use(method.family)))
         for method in METHODS.values()
@@ -37,63 +47,91 @@ def show_methods(subject: Subject) -> None:
         for kind, heading in KINDS.items()
     }
     groups[KINDS["contribution"]].insert(0, None)
-    show_sheet(subject, groups, subject.choice.method.title)
-    if sentence := _show_agreement(subject, tiles, "methods"):
-        summary.markdown(sentence)
+    grid.show_grid(subject, groups, subject.choice.method.title)
+    if all(tile.result for tile in tiles):
+        title = f"Every method · {subject.choice.model.title}"
+        summary.markdown(_show_comparison(subject, tiles, "methods", title))
 
 
 def show_models(subject: Subject) -> None:
-    models = dict.fromkeys([*voters(), subject.choice.model])
+    models, method = (
+        dict.fromkeys([*select_models("all"), subject.choice.model]),
+        subject.choice.method,
+    )
     choices = [(model.title, replace(subject.choice, model=model)) for model in models]
     with (summary := st.container(key="summary")):
-        tiles = live_tiles(subject, choices, f"Computing {subject.choice.method.title}")
-    show_sheet(subject, {"": [*tiles]}, subject.choice.model.title)
-    caveat = " Sister folds share a trunk, so they agree more than separate networks would."
-    if sentence := _show_agreement(subject, tiles, "models", caveat):
-        summary.markdown(sentence)
+        tiles = live_tiles(subject, choices, f"Computing {method.title}")
+    grid.show_grid(
+        subject, {f"{method.title} of every model": [None, *tiles]}, subject.choice.model.title
+    )
+    if all(tile.result for tile in tiles):
+        summary.markdown(
+            _show_comparison(subject, tiles, "models", f"{method.title} · every model")
+        )
 
 
-def _show_agreement(
-    subject: Subject, tiles: list[Tile], plural: str, caveat: str = ""
-) -> str | None:
-    """The finding, once every map is finished."""
-    if not all(tile.is_final for tile in tiles):
-        return None
-    save_sheet([(x.title, x.explanation) for x in tiles if x.explanation], subject.display)
-    classes = defaultdict(list)
+def _show_comparison(subject: Subject, tiles: list[Tile], plural: str, title: str) -> str:
+    """Show the downloads, the wheels and the heatmap of finished maps. Give the finding."""
+    by_answer: dict[str, list[Tile]] = {}
     for tile in tiles:
-        if tile.explanation and tile.scores:
-            classes[tile.explanation.explained_class].append(tile.scores)
-    if not (subject.eye.side and classes):
-        return "Every map is empty." if subject.eye.side else "Sectors need the eye's side."
+        if tile.result and tile.result.shares:
+            by_answer.setdefault(tile.result.explanation.explained_class, []).append(tile)
+    table, is_split = agreement_table({x.name: x.ranks for x in tiles}), len(by_answer) > 1
+    sentences = ["The models disagree on the answer."] * is_split
+    for answer, group in by_answer.items():
+        shares = {x.name: x.result.shares for x in group if x.result and x.result.shares}
+        which = f"{plural} that lean to {answer}" if is_split else plural
+        sentences.append(consensus_sentence(shares, table, which))
+    if not by_answer:
+        sentences = ["Every map is empty." if subject.eye.side else "Sectors need the eye's side."]
+    finding = " ".join(filter(None, sentences))
+    with st.container(horizontal=True):
+        grid.save_grid(subject, tiles, plural, title, finding)
+    if by_answer and subject.eye.side:
+        is_large = len(tiles) > _MOST_BESIDE_THE_WHEEL
+        left, right = (
+            (st.container(), st.container()) if is_large else st.columns([1, 2], gap="medium")
+        )
+        left.subheader("Consensus", anchor=False)
+        for place, (answer, group) in zip(
+            left.columns(len(by_answer)), by_answer.items(), strict=True
+        ):
+            with place:
+                _show_wheel(group, subject.eye.side, answer, title)
+        with right:
+            _show_heatmap(subject, tiles, table, plural, title)
+    return finding
 
-    table = comparison_charts.agreement_table({tile.name: tile.ranks for tile in tiles})
-    is_large = not study_charts.has_small_print(table)
-    left, right = (st.container(), st.container()) if is_large else st.columns([1, 2], gap="medium")
-    left.subheader("Consensus", anchor=False)
-    sentences = []
-    for place, (answer, scores) in zip(left.columns(len(classes)), classes.items(), strict=True):
-        which = f"{plural} that lean to {answer}" if len(classes) > 1 else plural
-        sentences.append(
-            comparison_charts.consensus_sentence(scores, which) if len(scores) > 1 else ""
-        )
-        with place:
-            show_chart(
-                wheel(scores, subject.eye.side, SCHEMES[subject.display.scheme]), f"wheel-{answer}"
-            )
-            st.caption(
-                f"Smoothed scores of the {len(scores)} {'maps' if len(scores) > 1 else 'map'} for "
-                f"{answer}{': mean ± standard deviation' * (len(scores) > 1)}",
-                text_alignment="center",
-            )
-    with right:
-        st.subheader("Agreement on this eye", anchor=False)
-        show_chart(study_charts.heatmap(table), "rhos", saved_as="agreement")
-        empty = sum(tile.scores is None for tile in tiles)
-        st.caption(
-            f"Spearman's rho over the seven regions' scores, with area only "
-            f"{'on hovering' if is_large else 'in small print'}. {AREA_ONLY}{caveat} "
-            f"{f'Empty maps, left out: {empty}. ' * bool(empty)}Analysis has the same over many eyes."
-        )
-    split = "**The models disagree on the answer.** " * (len(classes) > 1)
-    return split + " ".join(filter(None, [*sentences, comparison_charts.agreement_sentence(table)]))
+
+def _show_wheel(tiles: list[Tile], side: Side, answer: str, title: str) -> None:
+    results = results_of(tiles)
+    shown = f"The one map for {answer}."
+    if len(results) > 1:
+        shown = f"Mean ± standard deviation of the {len(results)} maps for {answer}."
+    caption = grid.caption_of(results, f"consensus-{answer}", f"Consensus: {title}", shown)
+    show_chart(wheel(results, side), f"wheel-{answer}", saved_as=caption)
+    st.caption(f"{shown} {scoring_note(results[0].display)}")
+    about = {"maps": len(results)} | labels(results)
+    rows = [{"region": region} | row | about for region, row in share_summary(results).items()]
+    csv_button(rows, caption.name, f"csv-wheel-{answer}")
+
+
+def _show_heatmap(
+    subject: Subject, tiles: list[Tile], table: pd.DataFrame, plural: str, title: str
+) -> None:
+    def rows() -> list[Row]:
+        named = {tile.name: tile.result for tile in tiles if tile.result}
+        return [
+            {"row": a, "column": b} | rho_row(rho, area_only, [named[a], named[b]])
+            for a, b, rho, area_only in table.itertuples(index=False)
+            if a != b
+        ]
+
+    st.subheader("Agreement on this eye", anchor=False)
+    empty = sum(tile.state == "empty" for tile in tiles)
+    note = rho_note(subject.display) + f" {_SISTERS}" * (plural == "models")
+    note += f" Empty maps, left out: {empty}." * bool(empty)
+    caption = grid.caption_of(results_of(tiles), f"{plural}-agreement", f"Agreement: {title}", note)
+    show_chart(study_charts.heatmap(table), "rhos", saved_as=caption)
+    st.caption(f"{note} {scoring_note(subject.display)} Analysis has the same over many eyes.")
+    csv_button(rows, caption.name, "csv-agreement")

@@ -7,15 +7,20 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from fundus_core.dashboard.shared import live, viewer
+from fundus_core.dashboard.shared import downloads, live, viewer
 from fundus_core.dashboard.shared.components import mount
-from fundus_core.dashboard.shared.controls import Choice, Display
+from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.visitor import Item
+from fundus_core.figures.saving import Caption
+from fundus_core.figures.still import Panel
 from fundus_core.metrics.ranks import Ranks
 from fundus_core.metrics.sector_scores import Scores
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.eye import Eye
-from fundus_core.text import sentences
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text.eyes import side_note
+from fundus_core.text.predictions import NOT_A_DIAGNOSIS
+from fundus_core.text.results import scoring_note, small_print, tile_note
 
 _SIZE, _SHARPEST = 224, 560
 
@@ -28,71 +33,87 @@ class Subject:
     eye: Eye
     choice: Choice
     display: Display
-    measure: str
 
 
 @dataclass(frozen=True, eq=False)
 class Tile:
-    """Only a finished map has scores and ranks."""
+    """A place in the grid. Only a finished map has a `result` and ranks."""
 
     title: str
-    explanation: Explanation | None
+    state: str
     layers: dict[str, Any]
-    scores: Scores | None
-    ranks: Ranks | None
+    result: Result | None = None
+    ranks: Ranks | None = None
     remark: str = ""
 
     @property
     def name(self) -> str:
-        """For a chart, which has no note under it."""
-        is_estimate = self.explanation and sentences.is_estimate(self.explanation)
-        return f"{self.title} (estimate)" if is_estimate else self.title
+        """The title for a chart, which has no note under it."""
+        return f"{self.title} (estimate)" if self.state == "estimate" else self.title
 
     @property
-    def is_final(self) -> bool:
-        return bool(self.explanation and self.explanation.is_final)
+    def note(self) -> str:
+        said = tile_note(self.result) if self.result else self.state.capitalize()
+        return f"{said}\n{self.remark}".strip()
 
 
 def live_tiles(subject: Subject, choices: list[tuple[str, Choice]], doing: str) -> list[Tile]:
-    """A tile for each titled choice. One that has not changed since the last redraw is reused."""
-    explanations = live.live_maps(subject.item, subject.eye, [x for _, x in choices], doing)
+    """Make a tile for each titled choice. What has not changed since the last redraw is reused."""
     eye, display = subject.eye, subject.display
-    scoring = (eye.outlines.disc.tobytes(), eye.side, display.scheme, display.threshold)
+    explanations = live.live_maps(eye, [x for _, x in choices], doing)
+    scoring = (eye.outlines.disc.tobytes(), eye.side, repr(replace(display, opacity=0)))
     earlier, st.session_state["tiles"] = st.session_state.get("tiles", {}), {}
     tiles = []
     for (title, _), each in zip(choices, explanations, strict=True):
-        state = each and (zlib.crc32(np.ascontiguousarray(each.map).data), each.is_final)
-        key = (title, state, scoring, subject.measure)
-        st.session_state["tiles"][key] = tile = earlier.get(key) or _tile(title, each, subject)
-        tiles.append(replace(tile, explanation=each))
+        if each is None:
+            tiles.append(Tile(title, "waiting", {}))
+            continue
+        key = (title, zlib.crc32(np.ascontiguousarray(each.map).data), each.is_final, scoring)
+        # No explanation is kept: it would keep a forgotten upload in memory.
+        st.session_state["tiles"][key] = worked_out = earlier.get(key) or _work_out(each, display)
+        layers, scores, ranks = worked_out
+        result = Result(each, display, scores)
+        state = viewer.state_of(result)
+        tiles.append(Tile(title, state, layers, result if each.is_final else None, ranks))
     return tiles
 
 
-def show_sheet(subject: Subject, groups: dict[str, list[Tile | None]], chosen: str = "") -> None:
-    """Rows of tiles under their headings. None is the clean photograph. `chosen` is a title to mark."""
+def results_of(tiles: list[Tile]) -> list[Result]:
+    return [tile.result for tile in tiles if tile.result]
+
+
+def show_grid(subject: Subject, groups: dict[str, list[Tile | None]], chosen: str = "") -> None:
+    """Show rows of tiles under their headings. None is the photograph, and `chosen` a title to mark."""
     scene = viewer.scene_of(subject.item, subject.eye, _SIZE, subject.display, _SHARPEST)
-    clean = {"title": scene["title"], "note": sentences.side_note(subject.eye.laterality)}
+    clean = {"title": scene["title"], "note": side_note(subject.eye.laterality)}
     drawn = [
-        {"heading": heading, "tiles": [_drawn(x, subject.display) if x else clean for x in tiles]}
+        {"heading": heading, "tiles": [_drawn(tile) if tile else clean for tile in tiles]}
         for heading, tiles in groups.items()
     ]
-    mount("sheet", {"scene": scene, "groups": drawn, "chosen": chosen})
+    scoring = scoring_note(subject.display)
+    mount("grid", {"scene": scene, "groups": drawn, "chosen": chosen, "scoring": scoring})
+    viewer.show_doubts(results_of([tile for tiles in groups.values() for tile in tiles if tile]))
 
 
-def _tile(title: str, explanation: Explanation | None, subject: Subject) -> Tile:
-    scheme, threshold = subject.display.scheme, subject.display.threshold
-    scores = ranks = None
-    if explanation and explanation.is_final:
-        scores = explanation.scores(scheme, threshold)
-        if (regions := subject.eye.regions(len(explanation.crop), scheme)) is not None:
-            ranks = Ranks.of_map(explanation.map, regions, subject.measure, threshold)
-    return Tile(title, None, viewer.map_layers(explanation, _SIZE, threshold), scores, ranks)
+def save_grid(subject: Subject, tiles: list[Tile], what: str, title: str, finding: str) -> None:
+    panels = [Panel(tile.title, tile.result, tile.note) for tile in tiles if tile.result]
+    downloads.save_grid(downloads.file_name(subject.eye, what), title, finding, panels)
 
 
-def _drawn(tile: Tile, display: Display) -> dict[str, Any]:
-    state = viewer.state_of(tile.explanation) if tile.explanation else "waiting"
-    note = state.capitalize()
-    if tile.explanation and tile.is_final:
-        note = f"{sentences.tile_note(tile.explanation, tile.scores)}\n{tile.remark}".strip()
-    layers = viewer.shown_of(tile.layers, display)
-    return {"title": tile.title, "state": state, "note": note, "map": layers}
+def caption_of(results: list[Result], what: str, title: str, *notes: str) -> Caption:
+    """Caption a saved chart of these results with what they are, and their doubts."""
+    name = downloads.file_name(results[0].explanation.eye, what)
+    return Caption(name, title, [*notes, *small_print(results), NOT_A_DIAGNOSIS])
+
+
+def _work_out(
+    explanation: Explanation, display: Display
+) -> tuple[dict[str, Any], Scores | None, Ranks | None]:
+    if not explanation.is_final:
+        return viewer.map_layers(Result(explanation, display, None), _SIZE), None, None
+    result = Result.of(explanation, display)
+    return viewer.map_layers(result, _SIZE), result.scores, result.ranks()
+
+
+def _drawn(tile: Tile) -> dict[str, Any]:
+    return {"title": tile.title, "state": tile.state, "note": tile.note, "map": tile.layers}

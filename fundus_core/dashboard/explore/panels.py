@@ -3,38 +3,40 @@
 import streamlit as st
 
 from fundus_core.anatomy.outlines import fill
-from fundus_core.anatomy.sectors import REGION_NAMES, SCHEMES, pixel_angles
+from fundus_core.anatomy.sectors import REGION_NAMES, pixel_angles
+from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.components import show_chart
-from fundus_core.dashboard.shared.controls import Display, setting_key
+from fundus_core.dashboard.shared.controls import setting_key
+from fundus_core.dashboard.shared.viewer import show_doubts
 from fundus_core.figures import eye_charts, model_charts
 from fundus_core.figures.wheel import wheel
-from fundus_core.metrics.sector_scores import Scores, angular_profile
+from fundus_core.metrics.sector_scores import angular_profile
 from fundus_core.models.catalogue import Model, catalogue
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.prediction import Prediction
-from fundus_core.text import sentences
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text.doubts import QUESTIONS
+from fundus_core.text.eyes import OUTLINE_SOURCES
+from fundus_core.text.predictions import LIMITS, score_text
+from fundus_core.text.results import scoring_note, settings_note, summary
 
 _REFINED_STEPS = 256
 
 
-def show_summary(explanation: Explanation | None, scores: Scores | None) -> None:
-    """A sentence waits for the finished map, since an early one may point elsewhere."""
-    if explanation and explanation.is_final:
-        st.markdown(sentences.summary(explanation, scores))
+def show_summary(result: Result | None) -> None:
+    """Show the sentence once the map is finished, since an early one may point elsewhere."""
+    if result and result.explanation.is_final:
+        st.markdown(summary(result))
 
 
 def show_question(eye: Eye) -> None:
     if eye.orientation_question:
-        st.info(
-            f"**Is this picture upright?** {eye.orientation_question} Answer under **Turn** above.",
-            icon=":material/help:",
-        )
-    elif eye.laterality.question:
-        st.info(
-            f"**Which eye is this?** {eye.laterality.question} Choose it above.",
-            icon=":material/help:",
-        )
+        asked, how = QUESTIONS["orientation"], "Answer under **Turn** above."
+    else:
+        asked, how = QUESTIONS["side"], "Choose it above."
+    if eye.question:
+        st.info(f"**{asked}** {eye.question} {how}", icon=":material/help:")
 
 
 def show_prediction(explanation: Explanation) -> None:
@@ -42,14 +44,14 @@ def show_prediction(explanation: Explanation) -> None:
         st.metric("The model says", explanation.call.capitalize(), width="content")
         st.metric(
             "Model score",
-            sentences.score_text(explanation.p_glaucoma),
-            help=sentences.LIMITS,
+            score_text(explanation.p_glaucoma),
+            help=LIMITS,
             width="content",
         )
 
 
 def show_votes(prediction: Prediction, chosen: Model) -> None:
-    st.subheader("How the models vote", anchor=False, help=sentences.LIMITS)
+    st.subheader("How the models vote", anchor=False, help=LIMITS)
     show_chart(model_charts.votes(prediction, catalogue(), chosen), "votes")
     st.caption(
         "Each dot is a model's score, and the diamond is the chosen one's. The models learned from "
@@ -57,28 +59,36 @@ def show_votes(prediction: Prediction, chosen: Model) -> None:
     )
 
 
-def show_wheel(explanation: Explanation, scores: Scores | None, display: Display) -> None:
-    if scores is None or explanation.eye.side is None:
+def show_wheel(result: Result) -> None:
+    side = result.explanation.eye.side
+    if result.scores is None or side is None:
+        is_empty = result.explanation.is_empty
         st.caption(
-            "The map is empty, so it has no scores."
-            if explanation.is_empty
-            else "Sectors need the eye's side."
+            "The map is empty, so it has no scores." if is_empty else "Sectors need the eye's side."
         )
         return
-    show_chart(wheel([scores], explanation.eye.side, SCHEMES[display.scheme]), "wheel")
-    st.caption(f"Where {_which_map(explanation)} is strongest", text_alignment="center")
+    show_chart(wheel([result], side), "wheel")
+    st.caption(
+        f"Where {_which_map(result)} is strongest. {scoring_note(result.display)}",
+        text_alignment="center",
+    )
 
 
-def show_accuracy(explanation: Explanation) -> None:
+def show_accuracy(result: Result) -> None:
+    """Show a finished map's doubts and settings, with a button that refines it where one can."""
+    explanation = result.explanation
+
     def change(option: str, value: object) -> None:
-        st.session_state[setting_key(explanation.method.family.name, option)] = value
+        selection.change(**{setting_key(explanation.method.family.name, option): value})
 
-    note = sentences.settings_note(explanation)
-    if not note or not explanation.is_final:
+    if not explanation.is_final:
+        return
+    show_doubts([result])
+    if not (note := settings_note(explanation)):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(note, width="content")
-        if sentences.is_estimate(explanation):
+        if "estimate" in result.doubts:
             st.button("Refine to exact", on_click=change, args=("masks", "all"))
         if int(explanation.settings.get("steps", _REFINED_STEPS)) < _REFINED_STEPS:
             st.button(
@@ -86,30 +96,33 @@ def show_accuracy(explanation: Explanation) -> None:
             )
 
 
-def show_bars(explanation: Explanation, scores: Scores) -> None:
+def show_bars(result: Result) -> None:
+    if result.scores is None:
+        return
     st.subheader(
         "Scores against chance",
         anchor=False,
-        help="The paper's score is each region's share of the pixels above the threshold. It can rest "
-        "on very few, so the smoothed score applies the same rule after a slight blur. "
+        help="The unsmoothed score, which the original paper uses, is each region's share of the "
+        "pixels above the threshold. It can rest on very few, so the smoothed score applies the "
+        "same rule after a slight blur. "
         "Chance is the region's share of the area.",
     )
-    show_chart(eye_charts.score_bars(scores), "bars")
+    show_chart(eye_charts.score_bars(result.scores), "bars")
     st.caption(
-        f"From {_which_map(explanation)}. T temporal, N nasal, S superior, I inferior. "
+        f"From {_which_map(result)}. T temporal, N nasal, S superior, I inferior. "
         "Specialists expect early loss of rim at TI and TS, then T, and nasally last."
     )
 
 
-def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -> None:
+def show_measures(eye: Eye, result: Result | None, display: Display) -> None:
     st.subheader("Disc and rim", anchor=False)
     rim = eye.rim(display.scheme)
     if eye.vcdr is None:
-        st.caption("No cup is outlined, so there are no measures. Add one under Correct outlines.")
+        st.caption("No cup is outlined, so there are no measures. Add one under Edit outlines.")
         return
     if rim and eye.side:
         profile = None
-        if explanation and not explanation.is_empty:
+        if result and not (explanation := result.explanation).is_empty:
             disc, size = explanation.outlines.disc, len(explanation.crop)
             profile = angular_profile(
                 explanation.map, pixel_angles(disc, size, eye.side), fill(disc, size)
@@ -135,10 +148,10 @@ def show_measures(eye: Eye, explanation: Explanation | None, display: Display) -
     widths = (
         " · ".join(f"{name} **{width:.2f}**" for name, width in rim.sectors.items()) if rim else ""
     )
-    source = sentences.OUTLINE_SOURCES[eye.outlines.source]
+    source = OUTLINE_SOURCES[eye.outlines.source]
     st.caption(f"Rim width in disc diameters: {widths}. {source}." if rim else f"{source}.")
 
 
-def _which_map(explanation: Explanation) -> str:
-    rough = not explanation.is_final or sentences.is_estimate(explanation)
-    return f"the {'estimated ' * rough}{explanation.method.title} map"
+def _which_map(result: Result) -> str:
+    rough = not result.explanation.is_final or "estimate" in result.doubts
+    return f"the {'estimated ' * rough}{result.explanation.method.title} map"

@@ -2,20 +2,20 @@
 
 import streamlit as st
 
-from fundus_core.dashboard.shared.controls import Display
-from fundus_core.dashboard.shared.downloads import save_explanation
+from fundus_core.dashboard.shared.downloads import save_result
 from fundus_core.tasks.evidence import Evidence
+from fundus_core.tasks.result import Display
 from fundus_core.text import reliability
 
 _ICONS = {"supports": "check_circle", "doubt": "warning", "unknown": "more_horiz"}
 
 
 def show_reliability(evidence: Evidence, display: Display) -> None:
-    found = reliability.statements(evidence, display.scheme, display.threshold)
+    found = reliability.statements(evidence, display)
     with st.container(border=True, key="reliability"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(reliability.headline(found), anchor=False, help=reliability.CAVEAT)
-            save_explanation(evidence, display, is_complete=evidence.is_complete)
+            save_result(evidence, display)
         cells = st.grid(4, min_column_width=200, gap="small")
         for each in found:
             with cells.container(gap=None):

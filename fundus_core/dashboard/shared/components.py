@@ -74,7 +74,7 @@ def points(line: np.ndarray | None) -> list[Any] | None:
 @functools.cache
 def _component(name: str) -> Callable[..., Any]:
     web = resources.files("fundus_core.dashboard") / "web"
-    parts = ("dom", "overlay", name) if name in ("viewer", "sheet") else ("dom", name)
+    parts = ("dom", "overlay", name) if name in ("viewer", "grid") else ("dom", name)
     script = "\n".join((web / f"{part}.js").read_text("utf-8") for part in parts)
     sheets = (web / "components.css", web / f"{name}.css")
     style = "\n".join(sheet.read_text("utf-8") for sheet in sheets if sheet.is_file())

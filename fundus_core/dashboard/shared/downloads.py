@@ -5,53 +5,62 @@ from typing import Any
 
 import streamlit as st
 
-from fundus_core.dashboard.shared.controls import Display
 from fundus_core.export import files
 from fundus_core.export.csv_tables import csv_bytes
 from fundus_core.figures import still
 from fundus_core.tasks.evidence import Evidence
-from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.result import Display, Result
 
 
-def save_explanation(evidence: Evidence, display: Display, *, is_complete: bool) -> None:
-    explanation, scoring = evidence.explanation, (display.scheme, display.threshold)
-    name = f"eye-{explanation.eye.photograph.digest[:8]}_{files.stem_of(explanation)}"
+def file_name(eye: Eye, what: str) -> str:
+    """Name a download, without its ending, after a hash of the photograph."""
+    return f"eye-{eye.photograph.digest[:8]}{f'-{eye.part}' if eye.part else ''}_{what}"
+
+
+def save_result(evidence: Evidence, display: Display) -> None:
+    explanation = evidence.explanation
+    name = file_name(explanation.eye, files.stem_of(explanation))
 
     def report() -> bytes:
         from fundus_core.export.pdf import report_pdf
 
-        return report_pdf(evidence, *scoring)
+        return report_pdf(evidence, display)
 
     def figure() -> bytes:
-        return files.png_for_print(still.draw_figure(explanation, *scoring, still.PRINT_SCALE))
+        result = Result.of(explanation, display)
+        return files.png_for_print(still.draw_figure(result, still.PRINT_SCALE))
 
-    _button("Report (PDF)", report, f"{name}.pdf", disabled=not is_complete)
+    def archive() -> bytes:
+        return files.raw_archive([Result.of(explanation, display)])
+
+    _button("Report (PDF)", report, f"{name}.pdf", disabled=not evidence.is_complete)
     _button("Figure (PNG)", figure, f"{name}.png")
-    _button("Raw map and scores", lambda: files.raw_archive([explanation], *scoring), f"{name}.zip")
+    _button("Raw map and scores", archive, f"{name}.zip")
 
 
-def save_sheet(titled: list[tuple[str, Explanation]], display: Display) -> None:
-    explanations, scoring = [each for _, each in titled], (display.scheme, display.threshold)
-    name = f"eye-{explanations[0].eye.photograph.digest[:8]}_compared"
-    with st.container(horizontal=True):
-        _button(
-            "Figure (PNG)",
-            lambda: files.png_for_print(still.draw_sheet(titled, *scoring)),
-            f"{name}.png",
-        )
-        _button(
-            "Raw maps and scores", lambda: files.raw_archive(explanations, *scoring), f"{name}.zip"
-        )
+def save_grid(name: str, title: str, finding: str, panels: list[still.Panel]) -> None:
+    def figure() -> bytes:
+        return files.png_for_print(still.draw_grid(title, finding, panels))
+
+    results = [panel.result for panel in panels]
+    _button("Figure (PNG)", figure, f"{name}.png")
+    _button("Raw maps and scores", lambda: files.raw_archive(results), f"{name}.zip")
 
 
-def csv_button(rows: list[Any], title: str, key: str | None = None, **options: Any) -> None:
-    _button(
-        "Table as CSV",
-        lambda: csv_bytes(rows),
-        f"{title}.csv",
-        key=key or f"csv-{title}",
-        **options,
-    )
+def csv_button(
+    rows: list[Any] | Callable[[], list[Any]],
+    title: str,
+    key: str | None = None,
+    label: str = "Table as CSV",
+    **options: Any,
+) -> None:
+    """Offer rows as a CSV file. A function that gives them is called only on a click."""
+
+    def table() -> bytes:
+        return csv_bytes(rows() if callable(rows) else rows)
+
+    _button(label, table, f"{title}.csv", key=key or f"csv-{title}", **options)
 
 
 def _button(label: str, content: Callable[[], bytes], name: str, **options: Any) -> None:

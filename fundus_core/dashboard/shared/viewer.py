@@ -1,16 +1,19 @@
-"""The clean photograph beside the overlay, and the parts of it that a sheet of maps shares."""
+"""The clean photograph beside the overlay, and the parts of it that a grid of maps shares."""
 
 from typing import Any
 
-from fundus_core.anatomy.sectors import SCHEMES
+import streamlit as st
+
 from fundus_core.dashboard.shared.components import data_uri, mount, points
-from fundus_core.dashboard.shared.controls import Choice, Display
+from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.visitor import Item
 from fundus_core.figures import colours
-from fundus_core.figures.scene import anatomy_layer, heat_layer
-from fundus_core.tasks.explanation import Explanation
+from fundus_core.figures.scene import RED_FREE_GAIN, anatomy_layer, heat_layer
 from fundus_core.tasks.eye import Eye
-from fundus_core.text import sentences
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text.doubts import QUESTIONS, doubt_sentences
+from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
+from fundus_core.text.results import area_note, map_title
 
 _SHARPEST = 896
 COLOURS = {
@@ -22,63 +25,61 @@ COLOURS = {
 
 
 def show_viewer(
-    item: Item, eye: Eye, choice: Choice, explanation: Explanation | None, display: Display
+    item: Item, eye: Eye, choice: Choice, result: Result | None, display: Display
 ) -> None:
-    """Titles travel with the pictures, so neither can be shown with the other's predecessor."""
-    size, state = choice.model.size, state_of(explanation)
-    title = sentences.map_title(choice.method, choice.model)
+    """Show both pictures. Titles travel with them, so that no picture gets another's title."""
+    size, state, title = choice.model.size, state_of(result), map_title(choice.method, choice.model)
     data = {
         "scene": scene_of(item, eye, size, display, _SHARPEST),
-        "map": shown_of(map_layers(explanation, size, display.threshold), display),
+        "map": map_layers(result, size) if result else {},
         "state": state,
         "overlayTitle": title if state == "final" else f"{state.capitalize()}: {title}",
     }
     mount("viewer", data)
 
 
+def show_doubts(results: list[Result]) -> None:
+    """List the doubts under the pictures. An open question stands above them already."""
+    if doubts := doubt_sentences(results, without=QUESTIONS):
+        st.container(key="doubts").text(" ".join(doubts))
+
+
 def scene_of(item: Item, eye: Eye, size: int, display: Display, sharpest: int) -> dict[str, Any]:
-    """All but the map, in the coordinates of a crop of `size`."""
-    anatomy, shown = anatomy_layer(eye, size, SCHEMES[display.scheme]), display.layers
-    sectors = anatomy.sectors if "Sectors" in shown else {}
+    """Describe all but the map, in the coordinates of a crop of `size`."""
+    anatomy = anatomy_layer(eye, size, display)
     return {
         "eye": item.id,
         "size": size,
         "colours": COLOURS,
         "photograph": data_uri(eye.crop(min(eye.frame(size).side, sharpest))),
         "title": photograph_title(item),
-        "provenance": f"{sentences.side_note(eye.laterality)}\n"
-        f"{sentences.OUTLINE_SOURCES[eye.outlines.source]}",
-        "redFree": "Red-free" in shown,
+        "provenance": f"{side_note(eye.laterality)}\n{OUTLINE_SOURCES[eye.outlines.source]}",
+        "redFree": RED_FREE_GAIN if "Red-free" in display.layers else None,
         "opacity": display.opacity,
-        "byModel": anatomy.by_model,
-        "disc": points(anatomy.disc) if "Disc" in shown else None,
-        "cup": points(anatomy.cup) if "Cup" in shown else None,
-        "sectors": [points(wedge) for wedge in sectors.values()],
-        "labels": {name: points(anatomy.labels[name]) for name in sectors},
-        "strongestLabel": f"Strongest: over {display.threshold:.0%} of the maximum",
+        "byModel": anatomy.is_dashed,
+        "disc": points(anatomy.disc),
+        "cup": points(anatomy.cup),
+        "spokes": list(map(points, anatomy.spokes)),
+        "labels": {name: points(place) for name, place in anatomy.labels.items()},
+        "strongestLabel": area_note(display),
     }
 
 
-def map_layers(explanation: Explanation | None, size: int, threshold: float) -> dict[str, Any]:
-    if not (explanation and (heat := heat_layer(explanation, threshold))):
-        return {}
-    lines = [points((x + 0.5) * size / len(explanation.crop) - 0.5) for x in heat.strongest]
-    return {"heat": data_uri(heat.picture), "topLabel": heat.top_label, "strongest": lines}
+def map_layers(result: Result, size: int) -> dict[str, Any]:
+    heat, scale = heat_layer(result), size / len(result.explanation.crop)
+    return {
+        "heat": None if heat.picture is None else data_uri(heat.picture),
+        "topLabel": heat.top_label,
+        "strongest": [points((x + 0.5) * scale - 0.5) for x in heat.strongest or []] or None,
+    }
 
 
-def shown_of(layers: dict[str, Any], display: Display) -> dict[str, Any]:
-    switches = {"heat": "Map", "topLabel": "Map", "strongest": "Strongest"}
-    return {key: layer for key, layer in layers.items() if switches[key] in display.layers}
-
-
-def state_of(explanation: Explanation | None) -> str:
-    if explanation is None:
+def state_of(result: Result | None) -> str:
+    if result is None:
         return "no map"
-    if not explanation.is_final:
+    if not result.explanation.is_final:
         return "sharpening"
-    if explanation.is_empty:
-        return "empty"
-    return "estimate" if sentences.is_estimate(explanation) else "final"
+    return next((doubt for doubt in result.doubts if doubt in ("empty", "estimate")), "final")
 
 
 def photograph_title(item: Item) -> str:

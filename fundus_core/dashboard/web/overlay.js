@@ -1,7 +1,7 @@
-// What the viewer and the sheet both draw. All pictures of one component zoom and pan together.
+// What the viewer and the grid both draw. All pictures of one component zoom and pan together.
 
 const MOST_ZOOM = 8;
-const GREEN_AS_GREY = "0 1.4 0 0 0  0 1.4 0 0 0  0 1.4 0 0 0  0 0 0 1 0";
+const greenAsGrey = (gain) => `${`0 ${gain ?? 1} 0 0 0 `.repeat(3)}0 0 0 1 0`;
 
 function linkedZoom(root, { eye, size }, lettering) {
   if (root.view?.eye !== eye) root.view = { eye, x: 0, y: 0, side: 1 };
@@ -71,7 +71,7 @@ function photographOf(scene) {
     el(
       "filter",
       { id: "red-free", "color-interpolation-filters": "sRGB" },
-      el("feColorMatrix", { values: GREEN_AS_GREY }),
+      el("feColorMatrix", { values: greenAsGrey(scene.redFree) }),
     ),
     el("image", {
       ...wholeOf(scene),
@@ -89,10 +89,10 @@ function overlayOf(scene, map) {
   return [
     ...photographOf(scene),
     map.heat && el("image", { ...wholeOf(scene), class: "heat", href: map.heat, opacity }),
-    scene.sectors.length &&
+    scene.spokes.length &&
       el("path", {
         class: "line sectors",
-        d: scene.sectors.map((wedge) => `M${wedge[0]}L${wedge[1]}`).join(""),
+        d: scene.spokes.map(([center, end]) => `M${center}L${end}`).join(""),
         stroke: colours.disc,
       }),
     line(`disc${drawnBy}`, scene.disc && [scene.disc], colours.disc),

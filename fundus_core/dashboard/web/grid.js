@@ -3,7 +3,7 @@
 export default function (component) {
   const root = rootToRedraw(component);
   if (!root) return;
-  const { scene, groups, chosen } = component.data;
+  const { scene, groups, chosen, scoring } = component.data;
   const { place, buttons, pane } = linkedZoom(root, scene, 1 / 17);
   const draw = ({ title, map, note, state }) => {
     const contents = map ? overlayOf(scene, map) : photographOf(scene);
@@ -16,13 +16,14 @@ export default function (component) {
   root.replaceChildren(
     el(
       "div",
-      { class: "sheet" },
+      { class: "grid" },
       groups.flatMap(({ heading, tiles }) => [heading && el("p", {}, heading), ...tiles.map(draw)]),
       el(
         "footer",
         {},
         maps.some((map) => map.heat) && scaleOf(scene, "each map's own top"),
         keysOf(scene, maps.some((map) => map.strongest)),
+        el("div", { class: "note" }, scoring),
       ),
     ),
   );

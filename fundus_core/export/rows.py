@@ -1,0 +1,89 @@
+"""Results as rows for JSON and CSV. Every row says what its numbers are, and gives their doubts."""
+
+from collections.abc import Iterable
+
+from fundus_core.anatomy.sectors import REGIONS
+from fundus_core.metrics.sector_scores import SCORES
+from fundus_core.tasks.facts import Row, eye_facts
+from fundus_core.tasks.result import Result
+from fundus_core.text.doubts import doubt_sentences
+from fundus_core.text.results import accuracy_note, settings_list, summary
+
+_LABELS = "model method settings explained_class score threshold scheme eye part outlines doubts"
+_LABELLED_SHARES = [f"{kind}_{region}" for kind in (*SCORES, "chance") for region in REGIONS]
+SCORE_COLUMNS = list(
+    dict.fromkeys(
+        [
+            *("eye", "model", "method", "p_glaucoma", "pixels", *REGIONS, "call", "estimate"),
+            *("leader", "shown_score", *_LABELS.split(), *_LABELLED_SHARES),
+        ]
+    )
+)
+
+
+def result_facts(result: Result) -> Row:
+    """Give the record that `fundus explain --json` prints. `sectors` is always the paper's score."""
+    explanation, display, scores = result.explanation, result.display, result.scores
+    return eye_facts(explanation.eye) | {
+        "model": explanation.model.name,
+        "method": explanation.method.id,
+        "settings": explanation.settings,
+        "p_glaucoma": explanation.p_glaucoma,
+        "call": explanation.call,
+        "explained_class": explanation.explained_class,
+        "seconds": round(explanation.progress.seconds, 3),
+        "empty": explanation.is_empty,
+        "estimate": "estimate" in result.doubts,
+        "notes": explanation.notes,
+        "scheme": display.scheme,
+        "threshold": display.threshold,
+        "sectors": scores and scores.paper.regions,
+        "pixels": scores and scores.paper.pixels,
+        "smoothed": scores and scores.smoothed.regions,
+        "smoothed_pixels": scores and scores.smoothed.pixels,
+        "chance": scores and scores.chance,
+        "shown_score": display.score,
+        "leader": result.shares and result.shares.leader,
+        "summary": f"{summary(result)} {accuracy_note(explanation)}".strip(),
+        "doubts": dict(zip(result.doubts, doubt_sentences([result]), strict=True)),
+    }
+
+
+def score_row(result: Result, score: str | None = None) -> Row:
+    """Give a row of SCORE_COLUMNS. Its plain columns T to B hold `score`, or else the one shown."""
+    row = result_facts(result) | labels([result]) | {"score": score or result.display.score}
+    if scores := result.scores:
+        shares = getattr(scores, row["score"])
+        kinds = {kind: getattr(scores, kind).regions for kind in SCORES} | {"chance": scores.chance}
+        row |= shares.regions | {"pixels": shares.pixels}
+        row |= {f"{kind}_{region}": kinds[kind][region] for kind in kinds for region in REGIONS}
+    return {column: row.get(column) for column in SCORE_COLUMNS}
+
+
+def labels(results: list[Result]) -> Row:
+    """Give the columns that say what a number from these results of one eye is, and its doubts."""
+    explanations, display = [result.explanation for result in results], results[0].display
+    eye = explanations[0].eye
+    return {
+        "model": _each_once(x.model.name for x in explanations),
+        "method": _each_once(x.method.id for x in explanations),
+        "settings": _each_once(map(settings_list, explanations)),
+        "explained_class": _each_once(x.explained_class for x in explanations),
+        "score": display.score,
+        "threshold": display.threshold,
+        "scheme": display.scheme,
+        "eye": eye.side,
+        "part": eye.part,
+        "outlines": eye.outlines.source,
+        "doubts": " ".join(doubt_sentences(results)),
+    }
+
+
+def rho_row(rho: float, area_only: float, results: list[Result]) -> Row:
+    """Give a rank correlation that involves these results, with its labels."""
+    per_area = results[0].display.per_area
+    return {"rho": rho, "area_only": area_only, "divided_by_area": per_area} | labels(results)
+
+
+def _each_once(texts: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(filter(None, texts)))

@@ -1,0 +1,94 @@
+"""How one eye's maps compare with each other, with controls and with causal tests, in words."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from fundus_core.metrics.agreement import CLEAR_GAP
+from fundus_core.metrics.sector_scores import Shares
+from fundus_core.tasks.causal import Curves
+from fundus_core.tasks.result import Display
+from fundus_core.text.words import listed, region_phrase
+
+
+def rho_note(display: Display) -> str:
+    """Say what rho is, and what it was taken over."""
+    by = " by score divided by area" * display.per_area
+    return (
+        f"Rho says how alike two rankings of the seven regions{by} are, from -1 (opposite) to 1 (the "
+        "same). Area only is the rho of the same maps when they are moved and turned at random."
+    )
+
+
+def consensus_sentence(group: Mapping[str, Shares], table: pd.DataFrame, plural: str) -> str:
+    """Say where a group of named maps points, and give the mean rho of that group's own pairs."""
+    if len(group) < 2:
+        return ""
+    ((region, count),) = Counter(each.favoured for each in group.values()).most_common(1)
+    finding = (
+        f"{count} of {len(group)} {plural} favour {region_phrase(region)}."
+        if 2 * count > len(group)
+        else f"The {len(group)} {plural} point to different places: no region is favoured by "
+        f"more than {count}."
+    )
+    pairs = table[table["row"].isin(group) & table["column"].isin(group)].dropna()
+    if pairs.empty:
+        return finding
+    return (
+        f"{finding} Their mean agreement (rho) is {pairs['value'].mean():z.2f}, and area alone "
+        f"would give {pairs['area_only'].mean():z.2f}."
+    )
+
+
+def sanity_sentence(controls: Mapping[str, float], sister: tuple[float, float] | None) -> str:
+    """Judge a map by its rho with each control's map, which `controls` has under a phrase.
+
+    `sister` is its rho, observed and by area only, with a sister model that gives the same answer.
+    That is the reference, but only if the two maps agree clearly beyond chance.
+    """
+    known = {name: value for name, value in controls.items() if np.isfinite(value)}
+    if not known:
+        return "There is nothing to compare: this map or every control's has no scores."
+    found = listed(f"{value:z.2f} with {name}" for name, value in known.items())
+    found = f"This map's agreement (rho) is {found}."
+    if sister is None or np.isnan(sister[0]):
+        return (
+            f"{found} There is no verdict: that needs a sister model that gives the same answer, "
+            "with a map that is not empty."
+        )
+    observed, area_only = sister
+    if observed - max(area_only, 0) < CLEAR_GAP:
+        return (
+            f"{found} There is no verdict: even with a sister model's map it is only "
+            f"{observed:z.2f}, where area alone would give {area_only:z.2f}."
+        )
+    reference = f"the {observed:.2f} with a sister model that gives the same answer"
+    if alike := [name for name, value in known.items() if observed - value < CLEAR_GAP]:
+        return f"{found} A warning: with {listed(alike)}, that is not clearly below {reference}."
+    return f"{found} That is clearly below {reference}, as it should be."
+
+
+def shapley_sentence(values: Mapping[str, float], answer: str) -> str:
+    best, total = max(values, key=values.__getitem__), sum(values.values())
+    change = (
+        f"From a blank to this eye, the model's raw output for {answer} changes by {total:+.1f} "
+        "(in logits, the score before it is squeezed between 0 and 1)."
+    )
+    if values[best] <= 0:
+        return f"{change} No region adds to it: a blank gets that answer more firmly."
+    return f"{change} The most is added by {region_phrase(best)}: {values[best]:+.1f}."
+
+
+def curves_sentence(curves: Mapping[str, Curves], at_random: Curves, methods: int) -> str:
+    """Name the methods that beat chance, but only once all of the `methods` have their curves."""
+    if len(curves) < methods:
+        return f"Methods done: {len(curves)} of {methods}. The verdict follows when all are."
+    deletion, insertion = at_random.areas
+    better = [
+        title
+        for title, each in curves.items()
+        if each.areas[0, 0] < deletion.min() and each.areas[1, 0] > insertion.max()
+    ]
+    return f"Better than all {len(deletion)} random orders in both tests: {listed(better)}."

@@ -1,0 +1,133 @@
+"""A result in plain words: what it says, and how it was scored."""
+
+from fundus_core.anatomy.sectors import REGION_NAMES, REGIONS, SCHEMES, SECTORS
+from fundus_core.metrics.sector_scores import CLEAR_LEAD, SCORES
+from fundus_core.models.catalogue import Model
+from fundus_core.saliency.registry import Method
+from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.result import Display, Result
+from fundus_core.text.doubts import MARKS, doubt_sentences
+from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
+from fundus_core.text.predictions import score_text
+from fundus_core.text.words import region_label
+
+_ADJECTIVES = {"smoothed": "smoothed", "paper": "unsmoothed"}
+
+
+def summary(result: Result) -> str:
+    """Say in one sentence what the map shows. It names a sector only if that is clearly above chance."""
+    explanation, scores, shares = result.explanation, result.scores, result.shares
+    opening, method = f"The model calls this eye {_called(explanation)}", explanation.method.title
+    if explanation.is_empty:
+        return f"{opening}, but the {method} map is empty: it singles out no place."
+    if scores is None or shares is None:
+        needed = "set it upright" if explanation.eye.orientation_question else "say which eye it is"
+        return f"{opening}; {needed} to get the sectors."
+    scored = _ADJECTIVES[result.display.score]
+    if shares.leader is None:
+        excess = max(shares.regions[sector] - scores.chance[sector] for sector in SECTORS)
+        finding = (
+            "but it is too small to single out a sector beyond chance"
+            if excess >= CLEAR_LEAD
+            else "and no sector stands out from chance"
+        )
+        return (
+            f"{opening}; {1 - shares.regions['B']:.0%} of the {scored} {method} map's strongest "
+            f"area lies on the disc, {finding}."
+        )
+    place = REGION_NAMES[shares.leader]
+    place = place if shares.leader == "B" else f"in the {place} sector ({shares.leader})"
+    answer = "leaning" if explanation.call == "borderline" else "answer"
+    relation = (
+        "rests mostly on" if explanation.method.kind == "contribution" else "is most sensitive to"
+    )
+    return (
+        f"{opening}, and by {method} that {answer} {relation} what lies {place}: "
+        f"{shares.regions[shares.leader]:.0%} of the {scored} map's strongest area, "
+        f"against {scores.chance[shares.leader]:.0%} by chance."
+    )
+
+
+def map_title(method: Method, model: Model) -> str:
+    return f"{method.title} · {model.title}"
+
+
+def area_note(display: Display) -> str:
+    """Say what the pink line encloses."""
+    return f"Strongest: over {display.threshold:.0%} of the {_ADJECTIVES[display.score]} map's peak"
+
+
+def scoring_note(display: Display) -> str:
+    """Say what the sector scores are."""
+    return (
+        f"{SCORES[display.score]} scores, threshold {display.threshold:.0%}, "
+        f"sectors {SCHEMES[display.scheme].title}."
+    )
+
+
+def tile_note(result: Result) -> str:
+    """Give the answer, the region furthest above chance and the map's doubts, in a few words."""
+    explanation = result.explanation
+    parts = [f"{explanation.call.capitalize()}, score {score_text(explanation.p_glaucoma)}"]
+    if shares := result.shares:
+        parts.append(f"{region_label(shares.favoured)} {shares.regions[shares.favoured]:.0%}")
+    return " · ".join([*parts, *(MARKS[doubt] for doubt in result.doubts if doubt in MARKS)])
+
+
+def score_table(result: Result) -> list[list[str]]:
+    """Give rows of text: the regions, the chosen score, the other score, and chance."""
+    if result.scores is None:
+        return []
+    rows = {}
+    for score in sorted(SCORES, key=lambda score: score != result.display.score):
+        shares, shown = getattr(result.scores, score), ", shown" * (score == result.display.score)
+        rows[f"{SCORES[score]}, {shares.pixels:,} px{shown}"] = shares.regions
+    rows["Chance"] = result.scores.chance
+    header = ["Share of the strongest area", *map(region_label, REGIONS)]
+    return [header, *([name, *(f"{v:.0%}" for v in row.values())] for name, row in rows.items())]
+
+
+def accuracy_note(explanation: Explanation) -> str:
+    """Say how approximate the map is, where the method knows."""
+    notes = explanation.notes
+    if "masks" in notes:
+        run, masks = notes["masks_run"], notes["masks"]
+        return (
+            f"Estimated from {run} of {masks} masks."
+            if run < masks
+            else f"Exact: all {masks} masks."
+        )
+    if "completeness_error" in notes:
+        return (
+            f"The map should sum to {notes['margin_change']:.2f}, the change in the model's raw "
+            f"output, and is off by {notes['completeness_error']:.2f}."
+        )
+    return ""
+
+
+def settings_list(explanation: Explanation) -> str:
+    return ", ".join(f"{name} {value}" for name, value in explanation.settings.items())
+
+
+def settings_note(explanation: Explanation) -> str:
+    settings = settings_list(explanation)
+    return f"{settings and f'Settings: {settings}.'} {accuracy_note(explanation)}".strip()
+
+
+def small_print(results: list[Result]) -> list[str]:
+    """Give what a file of one eye's results must say: side, outlines, scoring, settings and doubts."""
+    eye, explanations = results[0].explanation.eye, [result.explanation for result in results]
+    settings = {x.method.title: settings_list(x) for x in explanations if x.settings}
+    lines = [
+        f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}. "
+        + scoring_note(results[0].display),
+        " ".join(f"{method}: {values}." for method, values in settings.items()),
+        *doubt_sentences(results),
+    ]
+    return list(filter(None, lines))
+
+
+def _called(explanation: Explanation) -> str:
+    leaning = explanation.explained_class
+    calls = {"glaucoma": "glaucomatous", "borderline": f"borderline (leaning to {leaning})"}
+    return calls.get(explanation.call, "normal")
