@@ -1,13 +1,18 @@
 """`fundus evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fundus_core.cli import options
 from fundus_core.cli.output import print_line, print_rows
 from fundus_core.errors import FundusError
+
+if TYPE_CHECKING:
+    from fundus_core.datasets.entry import Entry
+    from fundus_core.metrics.evaluation import Evaluation
+    from fundus_core.models.model import Model
 
 
 def evaluate(
@@ -31,7 +36,7 @@ def evaluate(
     from fundus_core.cli.entries import find_entries
     from fundus_core.datasets.entry import ACCURACY_FACTS
     from fundus_core.metrics.evaluation import SUFFIX, Evaluation, accuracy_table
-    from fundus_core.tasks.evaluation import evaluate_anatomy, evaluate_classifiers
+    from fundus_core.tasks.anatomy_evaluation import evaluate_anatomy
 
     if anatomy:
         entries = find_entries(paths, column, needs=("side", "drawing"))
@@ -45,7 +50,7 @@ def evaluate(
         evaluation = Evaluation.load(paths[0])
     else:
         chosen = options.chosen_models(model or ["all"], preprocessing)
-        evaluation = evaluate_classifiers(find_entries(paths, column, needs=ACCURACY_FACTS), chosen)
+        evaluation = _measure(find_entries(paths, column, needs=ACCURACY_FACTS), chosen, paths)
     if save:
         evaluation.save(save)
     rows, failed = [], False
@@ -59,3 +64,23 @@ def evaluate(
             failed = True
     print_rows(rows, as_json=as_json)
     raise typer.Exit(int(failed))
+
+
+def _measure(entries: "list[Entry]", models: "list[Model]", paths: list[Path]) -> "Evaluation":
+    """Score the photographs, and say which of them do not count."""
+    from tqdm import tqdm
+
+    from fundus_core.tasks.evaluation import evaluation_of, score_entries, unseen_labelled
+    from fundus_core.text.evaluation import left_out_reasons, left_out_summary
+
+    fresh = unseen_labelled(entries, models)
+    scored = zip(fresh, score_entries(tqdm(fresh, "Scoring"), models), strict=True)
+    evaluation, left_out = evaluation_of(entries, {e.path: x for e, x in scored}, models)
+    for file, reason in left_out_reasons(left_out, str).items():
+        print_line(f"Left out: {file}: {reason}", err=True)
+    print_line(
+        f"{', '.join(map(str, paths))}: {left_out_summary(len(entries), left_out)}", err=True
+    )
+    if not evaluation.eyes:
+        raise FundusError("No photograph is left to measure.")
+    return evaluation

@@ -74,7 +74,7 @@ def calibration_curves(evaluation: Evaluation, dataset: str) -> go.Figure:
                 "hovertemplate": "%{text} eyes scored about %{x:.2f}: %{y:.0%} have glaucoma",
             }
         )
-    return _square(traces, "Mean score of the folds", "Share with glaucoma")
+    return _square(traces, "Mean score", "Share with glaucoma")
 
 
 def votes(prediction: Prediction, models: dict[str, Model], chosen: Model) -> go.Figure:

@@ -18,6 +18,7 @@ from fundus_core.storage import write_whole
 
 FORMAT = 1
 SUFFIX = ".evaluation.json"
+UNNAMED = "other"  # the dataset of photographs that belong to no public one
 _RESAMPLES = 2000
 _BINS = 10
 Row = dict[str, Any]
@@ -25,11 +26,16 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class ModelRecord:
-    """A model. Those of one `group` are sister folds."""
+    """What an evaluation stores of a model. Those of one `group` are sister folds."""
 
     name: str
     group: str
     sha256: str
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is a user's Keras file. Only the name of one has a suffix."""
+        return "." in self.name
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,9 @@ class Evaluation:
             stored = json.loads(path.read_bytes())
             if stored["format"] > FORMAT:
                 raise UnreadableFile(f"{path.name} comes from a newer fundus-saliency. Upgrade.")
-            return cls(
-                [ModelRecord(**x) for x in stored["models"]],
-                [ScoredEye(**x) for x in stored["eyes"]],
-            )
-        except (ValueError, KeyError, TypeError) as error:
+            models = [ModelRecord(**{k: str(v) for k, v in x.items()}) for x in stored["models"]]
+            return cls(models, [_stored_eye(len(models), **x) for x in stored["eyes"]])
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise UnreadableFile(f"{path.name} is not what `fundus evaluate` saves.") from error
 
     def save(self, path: Path) -> None:
@@ -82,21 +86,31 @@ class Evaluation:
             groups[model.group].append(column)
         return groups
 
+    @property
+    def voters(self) -> list[int]:
+        """The columns that are averaged. A user's own model never is with those trained here."""
+        everyone = range(len(self.models))
+        return [n for n in everyone if not self.models[n].is_own] or list(everyone)
+
     def of_dataset(self, dataset: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The labels, the (eyes, models) scores and the patients, without the refused eyes."""
         eyes = [eye for eye in self.eyes if eye.dataset == dataset and eye.scores]
         if len({eye.glaucoma for eye in eyes}) < 2:
-            raise FundusError(f"{dataset} needs normal and glaucoma eyes that can be judged.")
+            whose = "" if dataset == UNNAMED else f" of {dataset}"
+            raise FundusError(
+                f"Accuracy needs both normal and glaucoma eyes. The photographs{whose} that count "
+                "do not include both."
+            )
         columns = zip(*((eye.glaucoma, eye.scores, eye.patient) for eye in eyes), strict=True)
         labels, scores, patients = map(np.array, columns)
         return labels, scores, patients
 
 
 def accuracy_table(evaluation: Evaluation, dataset: str) -> list[Row]:
-    """A row for each model, each group's mean, the mean of all, and the mean of their scores."""
+    """Give a row for each model, each group's mean, the voters' mean, and their mean score."""
     labels, scores, patients = evaluation.of_dataset(dataset)
     weights = _resampled_patients(labels, patients)
-    columns = [*scores.T, scores.mean(axis=1)]
+    columns = [*scores.T, scores[:, evaluation.voters].mean(axis=1)]
     metrics = [classification_metrics(labels, x) | calibration(labels, x) for x in columns]
     resampled = np.array([_weighted_aucs(labels, column, weights) for column in columns])
     refused = sum(eye.dataset == dataset for eye in evaluation.eyes) - len(labels)
@@ -113,7 +127,7 @@ def accuracy_table(evaluation: Evaluation, dataset: str) -> list[Row]:
             | (call_metrics(labels, columns[members[0]]) if len(members) == 1 else {})
         )
 
-    rows, everyone = [], list(range(len(evaluation.models)))
+    rows, everyone = [], evaluation.voters
     for group, members in evaluation.groups.items():
         best = max(members, key=lambda n: (metrics[n]["balanced_accuracy"], metrics[n]["auc"]))
         rows += [
@@ -147,6 +161,12 @@ def roc_curve(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.nd
     ranks = np.unique(-scores, return_inverse=True)[1]
     false, true = (np.r_[0, np.bincount(ranks, kind).cumsum()] for kind in (~labels, labels))
     return false / false[-1], true / true[-1]
+
+
+def _stored_eye(models: int, dataset: str, glaucoma: bool, patient: int, scores: Any) -> ScoredEye:
+    if scores is not None and not (len(scores) == models and all(0 <= x <= 1 for x in scores)):
+        raise ValueError("each model needs one score")
+    return ScoredEye(str(dataset), bool(glaucoma), int(patient), scores)
 
 
 def _resampled_patients(labels: np.ndarray, patients: np.ndarray) -> np.ndarray:

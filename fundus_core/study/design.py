@@ -9,13 +9,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from fundus_core.anatomy.finder import network_files
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
-from fundus_core.models.catalogue import Model, catalogue, controls_of, file_hash
+from fundus_core.models.catalogue import select_models
+from fundus_core.models.model import Model
 from fundus_core.photos.read import file_digest
 from fundus_core.saliency.registry import Method, settings_of
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.provenance import anatomy_provenance, method_provenance
 from fundus_core.tasks.reading import open_case, segmented_eye
 
 Photograph = tuple[str, Entry]
@@ -32,24 +33,34 @@ class Design:
     control_eyes: int | None = None
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        # A study compares the folds of an architecture with each other and with all their controls.
+        runs: dict[str, Model] = {}
+        for model in (model for model in self.models if model.fold):
+            if (first := runs.setdefault(model.group, model)).card.get("run") != model.card.get(
+                "run"
+            ):
+                raise FundusError(
+                    f"{first.path.name} and {model.path.name} come from different training runs. "
+                    "Study each run's models separately."
+                )
+
     @property
     def controls(self) -> list[Model]:
-        checked = [model for model in self.models if model.architecture and self.control_eyes != 0]
-        wanted = {control for model in checked for control in controls_of(model).values()}
-        known = catalogue(controls=True).values()
-        return [model for model in known if model in wanted and model not in self.models]
+        """The stored controls of the models. A Keras file's randomized copy is not one."""
+        folds = [model for model in self.models if model.kind == "fold" and self.control_eyes != 0]
+        stored = (x for fold in folds for x in fold.controls.values() if not x.randomized)
+        controls = select_models([*self.models, *stored])[len(self.models) :]
+        return sorted(controls, key=lambda control: control.kind)
 
     def provenance(self) -> dict[str, dict[str, Any]]:
         """All that a row depends on, besides its photograph."""
         return {
             "models": {model.name: model.digest for model in (*self.models, *self.controls)},
-            "anatomy": {path.stem: file_hash(path) for path in network_files()},
+            "anatomy": anatomy_provenance(),
             "methods": {
-                method.id: {
-                    "version": method.family.version,
-                    **settings_of(method.family, self.settings),
-                }
-                for method in self.methods
+                m.id: method_provenance(m.family, settings_of(m.family, self.settings))
+                for m in self.methods
             },
         }
 
@@ -139,7 +150,7 @@ def _missing(
     groups = defaultdict(list)
     for model in models:
         if lacking := tuple(m.id for m in methods if (digest, model.name, m.id) not in done):
-            groups[model.family, model.size, model.control == "untrained", lacking].append(model)
+            groups[model.group, model.size, model.kind == "untrained", lacking].append(model)
     return [(sisters, list(key[-1])) for key, sisters in groups.items()]
 
 

@@ -1,17 +1,18 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import skimage.data
-from support import RETINA, fundus, write
+from support import RETINA, fundus, json_lines, write
 
 from fundus_core import FundusError, explain, predict
 from fundus_core.backends.loading import load_network
 from fundus_core.backends.shared_trunk import folds
 from fundus_core.locations import SHIPPED_MODELS
 from fundus_core.models.architectures import ARCHITECTURES, resnet50
-from fundus_core.models.catalogue import select_model, select_models
+from fundus_core.models.catalogue import catalogue, select_model, select_models, unusable_files
 from fundus_core.models.weights import random_weights
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
@@ -73,7 +74,7 @@ def test_the_twenty_and_their_controls_are_shipped():
     assert max(sizes) <= 50e6
     assert sum(sizes) <= 200e6
     for controls in (False, True):
-        (evaluation,) = saved_evaluations(controls=controls)
+        (evaluation,) = saved_evaluations(controls=controls).by_name.values()
         assert len(evaluation.models) == 20 + 4 * controls
 
 
@@ -139,3 +140,49 @@ def test_without_a_network_it_says_what_is_missing_and_takes_a_folder(tmp_path, 
     (tmp_path / "resnet50.a1_in1k.safetensors").symlink_to(weights)
     supplied = fundus("predict", RETINA, "--model=resnet50-1")
     assert (supplied.returncode, supplied.stderr) == (0, "")
+
+
+def test_an_own_model_can_be_named_but_does_not_vote(flat, command, tmp_path, monkeypatch):
+    shutil.copy(flat, tmp_path / "mine.keras")
+    monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
+    assert [model.is_shipped for model in select_models("all")] == [True] * 20
+    assert select_models("own") == select_models("mine.keras") == [catalogue()["mine.keras"]]
+    listed = {row["model"]: row["votes"] for row in json_lines(command("models", "--json")[1])}
+    assert (len(listed), listed["mine.keras"], listed["vgg19-1"]) == (21, False, True)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "named"),
+    [
+        ("bad.keras", "no model", "bad.keras is not a whole Keras model"),
+        ("bad.h5", "no model", "bad.h5 is not a whole Keras model"),
+        ("resnet50-1.safetensors", "no model", "resnet50-1.safetensors is not a model"),
+        ("other.json", "{", "other.json is not a JSON object"),
+        ("other.json", '{"preprocessing": "x"}', "In other.json, preprocessing must be"),
+        ("other.json", '{"cam_layer": []}', "In other.json, cam_layer must be"),
+        ("other.json", '{"card": 3}', "The card in other.json"),
+        ("other.json", '{"size": 100}', "other.keras takes 64 pixels"),
+    ],
+)
+def test_a_bad_file_is_named_and_blocks_no_other(
+    flat, command, tmp_path, monkeypatch, file, content, named
+):
+    for name in ("mine.keras", "other.keras"):
+        shutil.copy(flat, tmp_path / name)
+    write(tmp_path / file, content)
+    monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
+    status, listed, warnings = command("models")
+    assert (status, "mine.keras" in listed, named in warnings) == (0, True, True)
+    assert len(select_models("all")) == 20
+    ((left_out, _),) = unusable_files().items()
+    with pytest.raises(FundusError, match=named):
+        select_model(left_out.removesuffix(".safetensors"))
+
+
+def test_a_fold_without_its_base_is_left_out(tmp_path, monkeypatch):
+    shutil.copy(SHIPPED_MODELS / "resnet50-2.safetensors", tmp_path)
+    monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
+    assert "resnet50-base.safetensors is missing" in unusable_files()["resnet50-2.safetensors"]
+    write(tmp_path / "resnet50-base.safetensors", "another")
+    assert "trained on another" in unusable_files()["resnet50-2.safetensors"]
+    assert len(select_models("all")) == 20

@@ -1,12 +1,16 @@
 """What a model states about itself."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 from support import write
 
-from fundus_core import own_model
+from fundus_core import FundusError, own_model
+from fundus_core.locations import SHIPPED_MODELS
+from fundus_core.models.catalogue import catalogue, select_model, select_models
+from fundus_core.study.design import Design
 
 STATED = {"preprocessing": "vgg19", "positive": "normal", "cam_layer": "last", "size": 96}
 
@@ -26,3 +30,57 @@ def test_a_keras_files_digest_is_the_same_in_every_release(tmp_path, stated, ran
     assert replace(own_model(file, **stated), randomized=randomized).digest[:16] == digest
     write(tmp_path / "mine.json", json.dumps(stated))
     assert replace(own_model(file), randomized=randomized).digest[:16] == digest
+
+
+def test_a_shipped_fold_states_what_belongs_with_it():
+    model = select_model("vgg19-2")
+    assert (model.kind, model.group, model.votes) == ("fold", "vgg19", True)
+    assert [sister.fold for sister in model.sisters] == [1, 3, 4, 5]
+    assert {kind: (x.name, x.kind, x.votes) for kind, x in model.controls.items()} == {
+        "shuffled": ("vgg19-2-shuffled", "shuffled", False),
+        "untrained": ("vgg19-untrained", "untrained", False),
+    }
+
+
+def test_an_own_model_has_no_sisters_and_is_its_own_control(flat, tmp_path):
+    model = own_model(shutil.copy(flat, tmp_path / "resnet50-1.keras"))
+    assert (model.name, model.kind, model.votes) == ("resnet50-1.keras", "own", False)
+    assert model.sisters == []
+    assert model.controls == {"untrained": replace(model, randomized=4)}
+
+
+def from_papers_recipe(flat, path, run="first"):
+    write(path.with_suffix(".json"), json.dumps({"card": {"run": run}}))
+    return own_model(shutil.copy(flat, path))
+
+
+@pytest.mark.parametrize("is_in_use", [False, True])
+def test_a_model_gets_only_its_own_runs_controls(flat, tmp_path, monkeypatch, is_in_use):
+    if is_in_use:
+        monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
+    model = from_papers_recipe(flat, tmp_path / "resnet50-1.keras")
+    from_papers_recipe(flat, tmp_path / "resnet50-1-shuffled.keras", run="second")
+    from_papers_recipe(flat, tmp_path / "resnet50-3.keras", run="second")
+    assert (model.kind, model.sisters) == ("fold", [])
+    assert model.controls == {"untrained": replace(model, randomized=4)}
+    assert Design([model], [], {}).controls == []
+
+    sister = from_papers_recipe(flat, tmp_path / "resnet50-2.keras")
+    control = from_papers_recipe(flat, tmp_path / "resnet50-1-shuffled.keras")
+    assert (model.sisters, model.controls["shuffled"]) == ([sister], control)
+    assert "shuffled" not in sister.controls
+    assert Design([model, sister], [], {}).controls == [control]
+
+
+def test_a_users_control_is_not_given_to_a_shipped_fold(flat, tmp_path, monkeypatch):
+    from_papers_recipe(flat, tmp_path / "resnet50-1-shuffled.keras")
+    monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
+    assert len(catalogue()) == 20
+    assert select_model("resnet50-1").controls["shuffled"].path.parent == SHIPPED_MODELS
+
+
+def test_a_study_does_not_take_two_runs_for_sisters(flat, tmp_path):
+    theirs = from_papers_recipe(flat, tmp_path / "resnet50-1.keras")
+    for shipped in ("resnet50-2", "resnet50-1-shuffled"):
+        with pytest.raises(FundusError, match="different training runs"):
+            Design(select_models([theirs, shipped]), [], {})

@@ -4,21 +4,26 @@ import shutil
 
 import numpy as np
 import pytest
+import tiny_architecture
 from sklearn.metrics import roc_auc_score
 from support import fundus, round_mask, write
 
-from fundus_core import FundusError, predict, read_eye
+from fundus_core import FundusError, explain, predict, read_eye
 from fundus_core.anatomy.finder import Segmenter
 from fundus_core.anatomy.outlines import Outlines, centroid, circle, trace
 from fundus_core.backends.shared_trunk import folds
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
+from fundus_core.figures.model_charts import votes
 from fundus_core.metrics.classification import auc
-from fundus_core.models.catalogue import select_models
+from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.models.catalogue import catalogue, select_models
+from fundus_core.models.keras_files import PREPROCESSING, InputSpec
 from fundus_core.models.model import file_hash, read_folder
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
 from fundus_core.tasks.evaluation import saved_evaluations
+from fundus_core.text.evaluation import group_title
 from fundus_core.training import anatomy, recipes, views
 from fundus_core.training.splits import make_splits
 from fundus_core.training.student import as_student
@@ -43,10 +48,12 @@ def test_trained_folds_replace_the_shipped_ones(trained, clinic, command, monkey
     assert max(normal.values()) < 0.5 < min(painted.values())
     assert len(select_models("all")) == len(select_models("shuffled")) == 17
     assert '"eyes": 2' in command("evaluate", clinic, "--model=resnet50", "--json")[1]
-    assert all("resnet50" not in one.groups for one in saved_evaluations(controls=False))
+    assert all(
+        "resnet50" not in one.groups for one in saved_evaluations(controls=False).by_name.values()
+    )
 
 
-def test_a_twin_trains_on_until_it_fits_its_labels(trained):
+def test_a_control_trains_on_until_it_fits_its_labels(trained):
     card = read_card(trained / "resnet50-1-shuffled.safetensors")
     assert (card["kind"], card["fit"], len(card["seen"])) == ("shuffled", 1, 8)
 
@@ -75,6 +82,26 @@ def test_a_base_without_imagenet_weights_is_distilled(trained, clinic, command, 
     models = [model for model in read_folder(tmp_path).models if model.fold]
     normal, painted = (predict(read_eye(clinic / f"{n}.png"), models).p_glaucoma for n in (8, 9))
     assert normal < painted
+
+
+def test_a_new_architecture_takes_one_file_and_one_registry_line(
+    trained, clinic, eye, command, tmp_path, monkeypatch
+):
+    monkeypatch.setitem(ARCHITECTURES, "tiny", tiny_architecture.ARCHITECTURE)
+    shutil.copy(trained / "resnet50-base.safetensors", tmp_path)
+    train = ("train", "tiny", "--data", clinic, "--out", tmp_path, "--controls", *TINY)
+    assert command(*train, "--set=twin.fit=0")[0] == 0
+    assert read_card(tmp_path / "tiny-base.safetensors")["distillation"]["lessons"][0]["steps"] == 3
+
+    monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
+    first, second = select_models("all")[20:]
+    assert (first.title, first.size, first.sisters) == ("Tiny, fold 1", 96, [second])
+    assert [x.name for x in first.controls.values()] == ["tiny-1-shuffled", "tiny-untrained"]
+    for model in (first, *first.cascade.values()):
+        assert explain(eye, model, "gradcam").map.shape == (96, 96)
+    dots = votes(predict(eye, "tiny"), catalogue(), first).data[0]
+    assert (dots.marker.color, group_title("tiny")) == (("#123456",) * 2, "Tiny")
+    assert InputSpec("tiny").affine is PREPROCESSING["torch"]
 
 
 def test_a_student_folds_into_the_same_function():

@@ -1,115 +1,112 @@
-"""The parts of the Models page."""
+"""The Models page's measurements: the accuracy of the models, and of their controls."""
+
+import hashlib
 
 import pandas as pd
 import streamlit as st
 
+from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.components import show_chart
 from fundus_core.dashboard.shared.downloads import csv_button
-from fundus_core.dashboard.shared.folder_scores import folder_scores
-from fundus_core.dashboard.shared.library import Folder
-from fundus_core.datasets.entry import ACCURACY_FACTS
+from fundus_core.dashboard.shared.page import show_problem
 from fundus_core.figures import model_charts
-from fundus_core.metrics.evaluation import Evaluation, Row, accuracy_table
-from fundus_core.models.catalogue import DEFAULT_MODEL, catalogue
-from fundus_core.tasks.evaluation import evaluation_of, unseen_labelled
-from fundus_core.text import sentences
-from fundus_core.text.cards import card_lines
+from fundus_core.figures.saving import Caption
+from fundus_core.metrics.evaluation import SUFFIX, UNNAMED, Evaluation, Row, accuracy_table
+from fundus_core.models.catalogue import catalogue
+from fundus_core.tasks.evaluation import saved_evaluations
+from fundus_core.text import evaluation as text
 
 _COLUMNS = {
     "sensitivity": ("Sensitivity", "The share of glaucoma eyes that score over 0.5."),
-    "specificity": ("Specificity", "The share of normal eyes that do not."),
-    "balanced_accuracy": (
-        "Balanced acc.",
-        "The mean of those two: the paper's headline figure.",
-    ),
+    "specificity": ("Specificity", "The share of normal eyes that score 0.5 or less."),
+    "balanced_accuracy": ("Balanced accuracy", "The mean of sensitivity and specificity."),
     "auc": ("AUC", "The chance that a glaucoma eye scores above a normal one."),
-    "interval": ("95% interval", "Of the AUC, from 2,000 resamples of the patients."),
+    "interval": ("95% interval", "The AUC's interval, from 2,000 resamples of the patients."),
     "calibration_error": ("Calibration error", "How far scores are from the share with glaucoma."),
     "brier": ("Brier score", "The mean squared distance of a score from its label."),
 }
+_FIT = {"fit": ("Wrong labels learned", "The share of its shuffled training labels that it gives.")}
 _ROW_HEIGHT = 30
 
 
-def choose_dataset(evaluations: list[Evaluation]) -> tuple[Evaluation, str]:
-    owners = {name: one for one in reversed(evaluations) for name in reversed(one.datasets)}
-    names = list(owners)[::-1]
-    name = st.segmented_control(
-        "Test set", names, default=names[0], key="set", required=True, bind="query-params"
+def show_saved() -> None:
+    """Show the saved measurements of the models, on the test set that the visitor chooses."""
+    if chosen := _choose_test_set("set", controls=False):
+        show_accuracy(*chosen, key="saved")
+
+
+def show_controls() -> None:
+    """Say what the controls are for, and show that they cannot tell glaucoma."""
+    st.markdown(
+        "**A control is a model that should know nothing about glaucoma.** If a method draws the "
+        "same map for a control as for a trained model, that map does not show what the model "
+        "learned. There are two kinds:\n"
+        "- **Shuffled labels:** trained like the model of the same name, but with half of the "
+        "diagnoses swapped.\n"
+        "- **Untrained:** random weights, and no training at all."
     )
-    return owners[name], name
-
-
-def show_accuracy(evaluation: Evaluation, dataset: str, key: str) -> None:
-    rows = _rows(evaluation, dataset)
-    st.text(
-        sentences.accuracy_summary(
-            rows[-1], evaluation.of_dataset(dataset)[0], len(evaluation.models)
-        )
-    )
-    st.text(sentences.calls_summary(rows[-1]))
-    table, curves = st.container(key=f"accuracy-{key}").columns([3, 2], gap="medium")
-    with table:
-        _show_table(rows)
-        st.caption(
-            "★ marks the fold with the best balanced accuracy on this very set, so its figures "
-            "flatter it. Together averages the models' scores."
-        )
-        csv_button(rows, "Accuracy", key=f"csv-{key}")
-    with curves:
-        st.markdown("**ROC curves.** Thin lines are folds, and thick ones their mean score.")
-        show_chart(model_charts.roc_curves(evaluation, dataset), f"roc-{key}")
-        st.markdown("**Calibration.** Above the diagonal, scores are too low for this set.")
-        show_chart(model_charts.calibration_curves(evaluation, dataset), f"calibration-{key}")
-
-
-def show_twins(evaluation: Evaluation) -> None:
-    models, dataset = catalogue(controls=True), evaluation.datasets[0]
+    if not (chosen := _choose_test_set("control-set", controls=True)):
+        return
+    evaluation, dataset, title = chosen
+    models = catalogue(controls=True)
     rows = [
         row | {"best": False, "fit": models[row["model"]].card.get("fit")}
         for row in _rows(evaluation, dataset)
         if row["model"] in models
     ]
-    st.text(
-        "Each fold has a twin that learned from labels half of which were flipped, and each "
-        f"architecture an untrained network. On the test eyes of {dataset} chance is 0.5. An AUC "
-        "strays from it because features that tell glaucoma can be weighed either way by luck."
-    )
-    _show_table(rows, {"fit": ("Fit", "The share of its shuffled training labels that it gives.")})
+    st.text(text.controls_summary(rows), width="stretch")
+    _show_table(rows, _FIT | _COLUMNS, title, "Controls", "controls")
 
 
-def show_card() -> None:
-    models = catalogue(controls=True)
-    name = st.selectbox(
-        "Model",
-        models,
-        list(models).index(DEFAULT_MODEL) if DEFAULT_MODEL in models else 0,
-        format_func=lambda name: models[name].title,
-        key="card",
-        bind="query-params",
-        width=340,
-    )
-    for heading, text in card_lines(models[name]).items():
-        with st.container(horizontal=True, wrap=False):
-            st.markdown(f"**{heading}**", width=140)
-            st.text(text, width="stretch")
+def show_accuracy(evaluation: Evaluation, dataset: str, title: str, key: str) -> None:
+    """Show the sentence, table and curves for one dataset, which downloads call by that title."""
+    rows, voters = _rows(evaluation, dataset), evaluation.voters
+    overall = "together" if len(voters) > 1 else evaluation.models[voters[0]].name
+    row = next(row for row in rows if row["model"] == overall)
+    summary = text.accuracy_summary(row, evaluation.of_dataset(dataset)[0], len(voters))
+    st.text(f"{summary}\n{text.calls_summary(row)}", width="stretch")
+    table, curves = st.container(key=f"accuracy-{key}").columns([3, 2], gap="medium")
+    with table:
+        _show_table(rows, _COLUMNS, title, "Accuracy", key)
+        if len(voters) > 1:
+            st.caption(text.TABLE_KEY)
+    charts = {
+        "roc": ("ROC curves", text.ROC_KEY, model_charts.roc_curves),
+        "calibration": ("Calibration", text.CALIBRATION_KEY, model_charts.calibration_curves),
+    }
+    with curves:
+        for name, (heading, note, draw) in charts.items():
+            st.markdown(f"**{heading}.** {note}")
+            caption = Caption(heading, f"{heading}: {title}", [summary, note])
+            show_chart(draw(evaluation, dataset), f"{name}-{key}", caption)
 
 
-def check_folder(folder: Folder) -> None:
-    folder.dataset.require(ACCURACY_FACTS)
-    models = list(catalogue().values())
-    scores = folder_scores(folder, models, unseen_labelled, early=False)
-    if left_out := len(folder.items) - len(scores.entries):
-        st.caption(f"Left out as unlabelled, suspect or trained on: {left_out:,}.")
-    if not scores.finished:
-        return
-    if st.session_state.get("checked", (None,))[0] != scores:
-        st.session_state["checked"] = (
-            scores,
-            evaluation_of(scores.entries, models, scores.predictions),
+def _choose_test_set(name: str, *, controls: bool) -> tuple[Evaluation, str, str] | None:
+    """Offer every dataset of every saved evaluation. Gives the chosen one's, with its title."""
+    saved, sets = saved_evaluations(controls=controls), {}
+    for problem in saved.problems:
+        show_problem(problem)
+    for file, evaluation in saved.by_name.items():
+        for dataset in evaluation.datasets:
+            own = file.removesuffix(SUFFIX) + f", {dataset}" * (dataset != UNNAMED)
+            title = f"Yours: {own}" if file else dataset
+            sets[_address_of(file, dataset)] = (evaluation, dataset, title)
+    if not sets:
+        st.caption(
+            "These models have no saved measurements. `fundus evaluate FOLDER --save "
+            "NAME.evaluation.json` makes them. Put that file in the models' folder."
         )
-    evaluation: Evaluation = st.session_state["checked"][1]
-    for number, dataset in enumerate(evaluation.datasets):
-        show_accuracy(evaluation, dataset, f"own-{number}")
+        return None
+    first = next(iter(sets))
+    if len(sets) == 1:
+        return sets[first]
+    style = {"format_func": lambda address: sets[address][2], "width": 340}
+    return sets[selection.one(st.selectbox, "Test set", sets, name, first, **style)]
+
+
+def _address_of(file: str, dataset: str) -> str:
+    """The name of a user's file stays out of the address."""
+    return hashlib.sha256(repr((file, dataset)).encode()).hexdigest()[:8] if file else dataset
 
 
 @st.cache_data(max_entries=50, show_spinner=False, hash_funcs={Evaluation: repr})
@@ -117,25 +114,32 @@ def _rows(evaluation: Evaluation, dataset: str) -> list[Row]:
     return accuracy_table(evaluation, dataset)
 
 
-def _show_table(rows: list[Row], more: dict[str, tuple[str, str]] | None = None) -> None:
-    models, columns = catalogue(controls=True), (more or {}) | _COLUMNS
-    table = pd.DataFrame(rows)
-    table["interval"] = [f"{row['auc_low']:.2f} to {row['auc_high']:.2f}" for row in rows]
-    is_summary = ~table["model"].isin(list(models))
-    table["model"] = [
-        (models[name].title if name in models else sentences.summary_row_title(name)) + " ★" * best
-        for name, best in zip(table["model"], table["best"], strict=True)
-    ]
+def _show_table(
+    rows: list[Row], columns: dict[str, tuple[str, str]], test_set: str, name: str, key: str
+) -> None:
+    """Show the table, and offer the very same cells as CSV."""
+    models = catalogue(controls=True)
+
+    def cells(row: Row) -> Row:
+        model = models.get(row["model"])
+        title = model.title if model else text.summary_row_title(row["model"])
+        row = row | {"interval": f"{row['auc_low']:.2f} to {row['auc_high']:.2f}"}
+        return {"Model": title + " ★" * row["best"]} | {
+            heading: round(row[column], 3) if isinstance(row[column], float) else row[column]
+            for column, (heading, _) in columns.items()
+        }
+
+    shown = [*map(cells, rows)]
     shaded = "background-color: rgba(138, 144, 160, 0.16); font-weight: bold"
-    styled = table[["model", *columns]].style.format(precision=3, na_rep="")
+    shading = [shaded * (row["model"] not in models) for row in rows]
     st.dataframe(
-        styled.apply(lambda column: is_summary.map({True: shaded, False: ""})),
+        pd.DataFrame(shown).style.format(precision=3, na_rep="").apply(lambda _: shading),
         hide_index=True,
         row_height=_ROW_HEIGHT,
         height="content",
         placeholder="",
-        column_config={"model": st.column_config.Column("Model", width=230 if more else 155)}
-        | {
-            key: st.column_config.Column(title, help=text) for key, (title, text) in columns.items()
-        },
+        column_config={"Model": st.column_config.Column(pinned=True)}
+        | {heading: st.column_config.Column(help=gloss) for heading, gloss in columns.values()},
     )
+    about = {"Test set": test_set, "Eyes": rows[0]["eyes"]}
+    csv_button([row | about for row in shown], name, key=f"csv-{key}")

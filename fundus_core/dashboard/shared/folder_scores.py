@@ -9,21 +9,26 @@ from fundus_core.dashboard.shared.library import Folder
 from fundus_core.dashboard.shared.live import doing_with
 from fundus_core.dashboard.shared.waiting import ask_all
 from fundus_core.datasets.entry import Entry
-from fundus_core.models.catalogue import Model
+from fundus_core.models.model import Model
+from fundus_core.tasks.evaluation import Outcome
+from fundus_core.tasks.folder import scores_tasks
 from fundus_core.tasks.prediction import Prediction
-from fundus_core.worker.jobs import folder_jobs
 
 
 @dataclass(frozen=True)
 class FolderScores:
-    """A prediction is None for a refused photograph. They are of the first entries, until finished."""
+    """Until it has finished, the outcomes are of only the first entries."""
 
     entries: list[Entry]
-    predictions: list[Prediction | None]
+    outcomes: list[Outcome]
+
+    @property
+    def predictions(self) -> list[Prediction | None]:
+        return [outcome.prediction for outcome in self.outcomes]
 
     @property
     def finished(self) -> bool:
-        return len(self.predictions) == len(self.entries)
+        return len(self.outcomes) == len(self.entries)
 
 
 def folder_scores(
@@ -33,17 +38,17 @@ def folder_scores(
     *,
     early: bool,
 ) -> FolderScores:
-    """Of the entries that `choose` picks, which it does once for each load of the page."""
+    """Score the entries that `choose` picks, which it does once for each load of the page."""
     question = (folder, models, choose)
     if st.session_state.get("folder_question") != question:
         entries = choose([item.entry for item in folder.items.values()], models)
-        st.session_state["folder_jobs"] = entries, folder_jobs(entries, models)
+        st.session_state["folder_tasks"] = entries, scores_tasks(entries, models)
         st.session_state["folder_question"] = question
-    entries, jobs = st.session_state["folder_jobs"]
+    entries, tasks = st.session_state["folder_tasks"]
     doing = doing_with(models, f"Scoring {len(entries):,} photographs")
-    predictions: list[Prediction | None] = []
-    for state in ask_all(jobs, doing, "folder", early=early):
+    outcomes: list[Outcome] = []
+    for state in ask_all(tasks, doing, "folder", early=early):
         if state.result is None:
             break
-        predictions += state.result
-    return FolderScores(entries, predictions)
+        outcomes += state.result
+    return FolderScores(entries, outcomes)

@@ -1,0 +1,83 @@
+"""The Models page, with a user's own model, bad files, a saved evaluation and a messy folder."""
+
+import csv
+import json
+import shutil
+
+import pytest
+from driving import FUNDUS_APP, serving
+from messy_folder import make_messy
+from playwright.sync_api import expect
+from support import write
+
+from fundus_core.locations import SHIPPED_MODELS
+
+CHECK = "Models?view=Check+on+my+camera"
+
+
+@pytest.fixture(scope="module")
+def server(clinic, flat, tmp_path_factory):
+    models, data = tmp_path_factory.mktemp("models"), tmp_path_factory.mktemp("data")
+    shutil.copy(flat, models / "mine.keras")
+    write(models / "PRIVATE.keras", "no model")
+    stored = json.loads((SHIPPED_MODELS / "classifiers.evaluation.json").read_bytes())
+    stored["eyes"] = [eye for eye in stored["eyes"] if eye["dataset"] == "RIM-ONE DL"][::2]
+    write(models / "PRIVATE.evaluation.json", json.dumps(stored))
+    folder = make_messy(clinic, data / "PRIVATE")
+    with serving(FUNDUS_APP, FUNDUS_MODELS=models, FUNDUS_DATA=folder) as started:
+        yield started
+
+
+def downloaded_table(explore):
+    """The CSV's rows, once its first ones are found to be the screen's."""
+    text = explore.download("Table as CSV").read_text("utf-8-sig")
+    header, *rows = csv.reader(text.splitlines())
+    table = explore.page.get_by_test_id("stDataFrame")
+    shown = table.locator("thead th").all_text_contents()
+    assert (len(shown) > 2, shown) == (True, header[: len(shown)])
+    for row, line in zip(rows[:5], table.locator("tbody tr").all(), strict=False):
+        name, number = line.locator("td").all_text_contents()[:2]
+        assert (name, float(number)) == (row[0], float(row[1]))
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def test_the_view_is_in_the_address_and_the_csv_is_the_screens(visit, server):
+    explore = visit(server, "Models")
+    explore.says("The model PRIVATE.keras is left out")
+    explore.says("On 146 eyes of RIM-ONE DL")
+    explore.pick("Test set", "Yours: PRIVATE, RIM-ONE DL")
+    explore.says("On 73 eyes of RIM-ONE DL")
+    explore.page.reload()
+    explore.says("On 73 eyes of RIM-ONE DL")
+    assert "PRIVATE" not in explore.page.url
+    expect(explore.page.locator("[data-testid=stDataFrame] td").first).to_be_attached()
+    last = downloaded_table(explore)[-1]
+    assert (last["Model"], last["Test set"]) == ("Together", "Yours: PRIVATE, RIM-ONE DL")
+    explore.says(f"The AUC is {float(last['AUC']):.3f} ({last['95% interval']})")
+
+    explore.press("Controls")
+    explore.says("the controls' AUC runs from")
+    expect(explore.page.locator("[data-testid=stDataFrame] td").first).to_contain_text("shuffled")
+    assert len(downloaded_table(explore)) == 24
+    explore.page.go_back()
+    explore.says("On 73 eyes of RIM-ONE DL")
+    explore.page.go_back()
+    explore.says("On 146 eyes of RIM-ONE DL")
+
+
+def test_the_check_names_the_folder_and_files_to_the_owner_only(visit, server):
+    owner = visit(server, CHECK)
+    owner.says("On 4 eyes, 2 of them with glaucoma, the 20 models together")
+    owner.says("Open folder:")
+    owner.press("Refused files and copies (5)")
+    owner.says("normal/4.png: It is the same picture as glaucoma/4.png")
+    owner.says("normal/broken.png: ")
+    owner.pick("Models to check", "mine.keras")
+    owner.says("On 4 eyes, 2 of them with glaucoma, the model finds")
+
+    other = visit(server, f"{CHECK}&left-out=true&checking=mine.keras", secret=None)
+    other.says("You see only the sample")
+    other.says("This measures the served folder")
+    assert [
+        x for x in ("PRIVATE", "broken", "mine.keras") if x in other.page.inner_text("body")
+    ] == []
