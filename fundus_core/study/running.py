@@ -70,7 +70,7 @@ def _pieces(tasks: list[Task], design: Design) -> Iterator[Piece]:
     """A few eyes go through one architecture before the next, since not all models fit in memory."""
     for start in range(0, len(tasks), _EYES_AT_ONCE):
         pieces = [p for task in tasks[start : start + _EYES_AT_ONCE] for p in _of_eye(task, design)]
-        yield from sorted(pieces, key=lambda piece: piece.models[0].family)
+        yield from sorted(pieces, key=lambda piece: piece.models[0].group)
 
 
 def _of_eye(task: Task, design: Design) -> Iterator[Piece]:
@@ -88,7 +88,7 @@ def _of_eye(task: Task, design: Design) -> Iterator[Piece]:
 def _estimate_seconds(tasks: list[Task], design: Design) -> float:
     """From the first batches of each method on one model of each architecture, once it is warm."""
     eye = scorable_eye(tasks[0].entry)
-    first = {models[0].family: models[0] for task in tasks for models, _ in reversed(task.missing)}
+    first = {models[0].group: models[0] for task in tasks for models, _ in reversed(task.missing)}
 
     @functools.cache
     def seconds(model: Model, family: Family) -> float:
@@ -99,7 +99,7 @@ def _estimate_seconds(tasks: list[Task], design: Design) -> float:
         return start + (last.seconds - start) * (1 - done) / (last.step.done - done)
 
     return sum(
-        len(models) * seconds(first[models[0].family], family)
+        len(models) * seconds(first[models[0].group], family)
         for task in tasks
         for models, methods in task.missing
         for family in {METHODS[method].family for method in methods}

@@ -41,7 +41,7 @@ def _look_up(
         about = Study(folder).about() if files else {"models": {}, "methods": {}}
         ran = about["models"].get(model.name), about["methods"].get(method)
         if ran == (model.digest, provenance) and (
-            verdicts := _all_verdicts(folder, files, method).get(model.family)
+            verdicts := _all_verdicts(folder, files, method).get(model.group)
         ):
             return verdicts
     return {}

@@ -191,7 +191,7 @@ def explain_many(
     """
     chosen = select_methods(methods)
     families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
-    for _, group in itertools.groupby(select_models(models), lambda m: (m.family, m.input)):
+    for _, group in itertools.groupby(select_models(models), lambda m: (m.group, m.input)):
         sisters, later = list(group), defaultdict(list)
         for family, values in families.items():
             wanted = [(m, x, values) for m in sisters for x in chosen if x.family == family]
@@ -211,7 +211,7 @@ def explanations(
     in_turn = sorted(zip(names, wanted, strict=True), key=lambda x: x[1][1].id not in QUICK_METHODS)
     for name, (model, method, settings) in in_turn:
         arguments = (crop(model.input), model, method.family, settings)
-        shares = f"{model.family} {method.family.name}"
+        shares = f"{model.group} {method.family.name}"
         tasks.setdefault(name, Task("maps", _maps, arguments, eye.photograph.is_on_disk, shares))
     progress = dict(zip(tasks, run(list(tasks.values())), strict=True))
     return [

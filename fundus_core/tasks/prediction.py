@@ -12,7 +12,8 @@ from scipy.special import expit
 
 from fundus_core.datasets.entry import Diagnosis
 from fundus_core.metrics.calls import Call, call_of
-from fundus_core.models.catalogue import Model, ModelInput, ModelNames, select_models
+from fundus_core.models.catalogue import Model, ModelNames, select_models
+from fundus_core.models.model import ModelInput
 from fundus_core.saliency.step import BATCH
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.task import Task

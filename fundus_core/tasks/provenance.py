@@ -8,7 +8,7 @@ import numpy as np
 from fundus_core.anatomy.finder import network_files
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.datasets.entry import Entry
-from fundus_core.models.catalogue import Model, file_hash
+from fundus_core.models.model import Model, file_hash
 from fundus_core.photos.photograph import Photograph, pixel_digest
 from fundus_core.saliency.registry import Family, Settings
 

@@ -11,7 +11,7 @@ from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.library import Folder, shelf_of
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.errors import FundusError
-from fundus_core.models.catalogue import Model, catalogue
+from fundus_core.models.catalogue import Model
 from fundus_core.saliency.registry import QUICK_METHODS
 from fundus_core.tasks.explanation import explanations
 from fundus_core.tasks.eye import Eye
@@ -30,12 +30,11 @@ def prefetch(visitor: Visitor, folder: Folder, item: Item, eye: Eye, choice: Cho
     st.session_state["prefetch"] = (situation, superseded := threading.Event())
     items = shelf_of(visitor, folder, item)
     following = items[items.index(item) + 1 :][:1] if item in items else []
-    sisters = [model for model in catalogue().values() if model.family == choice.model.family]
 
     def is_superseded() -> bool:
         return superseded.is_set() or (item.is_upload and item.id not in visitor.uploads)
 
-    work = (visitor, following, eye, choice, sisters, is_superseded)
+    work = (visitor, following, eye, choice, choice.model.sisters, is_superseded)
     threading.Thread(target=_prepare, args=work, name="prefetch", daemon=True).start()
 
 
