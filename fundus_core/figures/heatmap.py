@@ -21,7 +21,6 @@ class Cell:
     small: str = ""
     hint: str = ""
     fill: str | None = None
-    ink: str | None = None
     key: str | None = None
 
 
@@ -33,13 +32,11 @@ class Heatmap:
     rows: list[list[Cell]]
 
 
-def cell_colours(share: float) -> tuple[str, str]:
-    """Give the fill for a share from -1 to 1, and black or white, whichever reads better on it."""
+def cell_colour(share: float) -> str:
+    """Give the fill for a share from -1 to 1. It stops short of the scale's ends, so that INK shows."""
     stops = np.array([ImageColor.getrgb(colour) for colour in AGREEMENT])
-    fill = np.array([round(np.interp(share, np.linspace(-1, 1, len(stops)), x)) for x in stops.T])
-    luminance = ((fill / 255 + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
-    # At this luminance both have a contrast of 4.58, just above the 4.5 of WCAG AA.
-    return f"#{bytes(fill.tolist()).hex()}", "#000000" if luminance > 0.179 else "#ffffff"
+    places = np.linspace(-1, 1, len(stops))
+    return f"#{bytes(round(np.interp(0.75 * share, places, x)) for x in stops.T).hex()}"
 
 
 def heatmap_svg(heatmap: Heatmap, caption: Caption) -> str:
@@ -81,7 +78,7 @@ def heatmap_svg(heatmap: Heatmap, caption: Caption) -> str:
 
 
 def _centred(cell: Cell, x: float, y: float) -> str:
-    style = f'text-anchor="middle" fill="{cell.ink or INK}"'
+    style = 'text-anchor="middle"'
     if not cell.small:
         return _text(cell.text, x, y + 4, style)
     return _text(cell.text, x, y - 2, style) + _text(

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.figures.colours import NEUTRAL, PAPER, SECTOR_COLOURS, SMOOTHED
 from fundus_core.figures.eye_charts import LEGEND, chart
-from fundus_core.figures.heatmap import Cell, Heatmap, cell_colours
+from fundus_core.figures.heatmap import Cell, Heatmap, cell_colour
 from fundus_core.text.findings import name_of
 
 _REFERENCES = {"area_only": "area only", "other_eye": "other eye", "folds": "sister folds"}
@@ -127,9 +127,9 @@ def _cell(cell: Mapping[Any, Any], top: float, is_roomy: bool) -> Cell:
         return Cell()
     mark = {"passes": "", "fails": " ✕"}.get(cell.get("verdict", "passes"), " ?")
     small = " · ".join(f"{x:z.2f}".replace("0.", ".") for x in _references(cell).values())
-    fill, ink = cell_colours(cell["value"] / top)
+    fill = cell_colour(cell["value"] / top)
     text = f"{cell['value']:z.2f}{mark}"
-    return Cell(text, small * is_roomy, cell_summary(cell), fill, ink, cell_key(cell))
+    return Cell(text, small * is_roomy, cell_summary(cell), fill, cell_key(cell))
 
 
 def _references(cell: Mapping[Any, Any]) -> dict[str, float]:

@@ -38,7 +38,8 @@ _CHECK = (
     f"A method passes if its rho with the control is over {agreement.CLEAR_GAP} below that between sister "
     "folds, on the same eyes, and fails if it is not; it is unclear where the interval allows both. "
     "Passing rules nothing in: pure noise passes too (Binder et al. 2023). "
-    f"{_SHARED} Those trained on shuffled labels share them too, with all that they learned from outlines."
+    f"{_SHARED} The controls trained on shuffled labels share those layers too, with all that the "
+    "layers learned from outlines."
 )
 _DISC_BIAS = (
     "Specialists expect early loss of rim at TI and TS, then T, and nasally last, NI before NS. The "
@@ -65,7 +66,8 @@ class StudyFigure:
     def basis(self) -> str:
         """How many eyes and maps the figure rests on."""
         scores = self.estimates.scores
-        return f"{len(scores.eyes):,} eyes; {scores.empty_maps:,} of {scores.maps:,} maps are empty and left out."
+        empty = f"{scores.empty_maps:,} of {scores.maps:,} maps are empty and left out"
+        return f"{len(scores.eyes):,} eyes; {empty}."
 
     def rows(self) -> list[dict[str, Any]]:
         """Give a row for each cell, with None where it has no value."""

@@ -1,7 +1,8 @@
 import numpy as np
 from PIL import ImageColor
 
-from fundus_core.figures.heatmap import cell_colours
+from fundus_core.figures.heatmap import cell_colour
+from fundus_core.figures.saving import INK
 
 
 def luminance(colour):
@@ -13,5 +14,4 @@ def luminance(colour):
 
 def test_every_number_meets_wcag_aa_on_its_cell():
     for share in np.linspace(-1, 1, 2001):
-        darker, lighter = sorted(map(luminance, cell_colours(share)))
-        assert (lighter + 0.05) / (darker + 0.05) >= 4.5
+        assert (luminance(cell_colour(share)) + 0.05) / (luminance(INK) + 0.05) >= 4.5

@@ -39,7 +39,7 @@ def show_eyes(shown: ShownFigure, index: int) -> None:
         for eye in eyes.to_dict("records")
     }
     with st.container(border=True, key="behind"):
-        st.text(f"The eyes behind {cell_summary(cell)}. Click an eye to open it.")
+        st.text(f"The eyes behind {cell_summary(cell)}. Choose one to open it in Explore.")
         chosen = selection.text("behind")
         order = show_sortable_table(
             "order",

@@ -64,13 +64,11 @@ def show_places(part: StudyPart) -> None:
 def show_thresholds(part: StudyPart) -> None:
     """Show one method's mean scores at every stored threshold."""
     method = _pick("Method", part.scores().methods)
-    parts = [replace(part, threshold=threshold) for threshold in THRESHOLDS]
-    each = {
-        x.threshold: ShownFigure(
-            "thresholds", replace(x, methods=(method,)), _computed(x, "mean_scores", method)
-        )
-        for x in parts
-    }
+    each = {}
+    for threshold in THRESHOLDS:
+        shown = _figure(replace(part, threshold=threshold), "mean_scores", method=method)
+        figure = replace(shown.figure, title=f"Mean score of {name_of(method)}")
+        each[threshold] = replace(shown, figure=figure)
     st.text("\n".join(f"At {t:.0%}: {shown.figure.sentence}" for t, shown in each.items()))
     table = pd.concat(shown.figure.estimates.table.assign(threshold=t) for t, shown in each.items())
     chosen = each[part.threshold]

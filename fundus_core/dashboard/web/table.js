@@ -9,7 +9,7 @@ function drawCell(tag, cell, send) {
     cell.key ? el("button", {}, content) : content,
   );
   if (cell.key) node.onclick = () => send(cell.key);
-  if (cell.fill) Object.assign(node.style, { background: cell.fill, color: cell.ink });
+  if (cell.fill) node.style.background = cell.fill;
   if (cell.bar) node.style.setProperty("--bar", `${100 * cell.bar}%`);
   return node;
 }
@@ -48,8 +48,13 @@ export default function (component) {
   root.send = (action) => component.setTriggerValue("action", action);
   if (!root.firstChild) {
     const table = el("table", {}, el("thead"), el("tbody"));
-    root.append(el("div", { class: `scroller ${kind}`, tabindex: 0 }, table));
+    const scroller = el("div", { class: `scroller ${kind}`, tabindex: 0 }, table);
+    const hint = el("small", { class: "hint" }, "Scroll sideways for more columns.");
+    root.append(scroller, hint);
+    const resized = new ResizeObserver(() => hint.classList.toggle("due", table.offsetWidth > scroller.offsetWidth));
+    [table, scroller].forEach((node) => resized.observe(node));
   }
+  root.style.setProperty("--columns", columns.length);
   const [sort, open] = ["sort", "open"].map((verb) => (key) => root.send({ [verb]: key }));
   const drawHeadings = (cells) => el("tr", {}, cells.map((cell) => drawCell("th", cell, sort)));
   update(root.querySelector("thead"), [columns], drawHeadings);
@@ -58,8 +63,8 @@ export default function (component) {
   root.querySelector("[aria-current]")?.removeAttribute("aria-current");
   const node = [...root.querySelectorAll("tbody [data-key]")].find((x) => x.dataset.key === marked);
   node?.setAttribute("aria-current", "true");
-  const order = columns.map((column) => column.sorted ?? "").join();
-  if (root.order !== undefined && order.replaceAll(",", "") && order !== root.order) root.firstChild.scrollTop = 0;
+  const order = JSON.stringify(columns.filter((column) => column.sorted));
+  if (root.order && order !== root.order) root.firstChild.scrollTop = 0;
   else if (node && marked !== root.marked) requestAnimationFrame(() => reveal(node, root.firstChild));
   Object.assign(root, { marked, order });
 }
