@@ -91,7 +91,8 @@ def report_pdf(evidence: Evidence, display: Display) -> bytes:
 def _pictures(result: Result) -> Any:
     eye, (overlay, heat), key = result.explanation.eye, draw_overlay(result, _PIXELS), []
     if heat.top_label:
-        key += [_picture(colour_bar(_PIXELS, 20)), _text(f"From 0 to the {heat.top_label}", _SMALL)]
+        key += [_picture(colour_bar(_PIXELS, 20)), platypus.Spacer(0, 2)]
+        key.append(_text(f"From 0 to the {heat.top_label}", _SMALL))
     if heat.strongest:
         key.append(_text(f"Pink line. {words.area_note(result.display)}", _SMALL))
     origin = f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}."

@@ -81,8 +81,8 @@ def labels(results: list[Result]) -> Row:
 
 def rho_row(rho: float, area_only: float, results: list[Result]) -> Row:
     """Give a rank correlation that involves these results, with its labels."""
-    per_area = results[0].display.per_area
-    return {"rho": rho, "area_only": area_only, "divided_by_area": per_area} | labels(results)
+    numbers = {"rho": round(rho, 6), "area_only": round(area_only, 6)}
+    return numbers | {"divided_by_area": results[0].display.per_area} | labels(results)
 
 
 def _each_once(texts: Iterable[str]) -> str:

@@ -23,7 +23,7 @@ def score_bars(scores: Scores) -> go.Figure:
     bars: list[dict[str, Any]] = [
         {
             "type": "bar",
-            "name": f"{name} ({shares.pixels:,} pixel{'s' * (shares.pixels != 1)})",
+            "name": f"{name}, {shares.pixels:,} pixel{'s' * (shares.pixels != 1)}",
             "x": names,
             "y": list(shares.regions.values()),
             "marker": {"color": colour},

@@ -142,13 +142,15 @@ def draw_figure(result: Result, scale: int = 1) -> Image.Image:
 
 
 def draw_grid(title: str, finding: str, panels: list[Panel]) -> Image.Image:
-    """Draw the photograph and then each map, five to a row, at print resolution."""
+    """Draw the photograph and each map, five to a row, at print resolution."""
     across, side, first = _TILE + 8, PRINT_SCALE * _TILE, panels[0].result
     page = _Page(_COLUMNS * across + 2 * _GAP - 8, PRINT_SCALE)
     bottom = page.flow(_GAP, page.flow(_GAP, 12, [title], 21) + 4, [finding], 15)
     overlays, heats = zip(*(draw_overlay(x.result, side) for x in panels), strict=True)
-    tiles = [("Photograph", draw_photograph(first, side), "")]
-    tiles += [(x.title, overlay, x.note) for x, overlay in zip(panels, overlays, strict=True)]
+    tiles = [(x.title, overlay, x.note) for x, overlay in zip(panels, overlays, strict=True)]
+    # Past two rows it comes last, so that each architecture's five models keep a row.
+    place = len(tiles) if len(tiles) >= 2 * _COLUMNS else 0
+    tiles.insert(place, ("Photograph", draw_photograph(first, side), ""))
     for start in range(0, len(tiles), _COLUMNS):
         row = [(_GAP + across * n, *tile) for n, tile in enumerate(tiles[start:][:_COLUMNS])]
         top = max(page.flow(x, bottom + 8, [name], width=_TILE) for x, name, _, _ in row)

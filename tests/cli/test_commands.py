@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pypdf
 import pytest
 from PIL import Image
 from support import RETINA, json_lines, write
@@ -121,3 +122,33 @@ def test_evaluate_counts_what_it_judged(command, tmp_path, retina):
     write(tmp_path / "sides.csv", "file,eye\na.bmp,OS\nsame.bmp,OD")
     (row,) = json_lines(command("evaluate", tmp_path, "--anatomy", "--json")[1])
     assert [row["refused"], row["side_right"]] == pytest.approx([1 / 3, 0.5])
+
+
+def test_explain_writes_a_report_and_a_figure_for_print(command, flat, tmp_path):
+    options = ["--model", flat, "--method", "vargrad", "--pdf", "--print", "--json"]
+    status, out, _ = command("explain", RETINA, "--out", tmp_path, *options)
+    (row,) = json_lines(out)
+    assert status == 0
+    assert "other random noise" in (chance := row["reliability"][2]["text"])
+    assert chance in " ".join(pypdf.PdfReader(row["pdf"]).pages[0].extract_text().split())
+    with Image.open(row["print"]) as picture:
+        assert (picture.width, round(picture.info["dpi"][0])) == (2832, 300)
+
+
+def test_the_index_keeps_the_papers_score_whichever_is_shown(command, flat, tmp_path):
+    options = ["--model", flat, "--method", "grad", "--out", tmp_path, "--json"]
+    runs = [command("explain", RETINA, *options, *more) for more in ([], ["--score", "paper"])]
+    lines = [json_lines(output)[0] for _, output, _ in runs]
+    rows = list(csv.DictReader((tmp_path / "index.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["shown_score"] for row in rows] == ["smoothed", "paper"]
+    assert lines[0]["figure"] != lines[1]["figure"]
+    for row, line in zip(rows, lines, strict=True):
+        assert row["score"] == "paper"
+        assert {x: float(row[x]) for x in line["sectors"]} == line["sectors"] != line["smoothed"]
+        assert {x: float(row[f"smoothed_{x}"]) for x in line["smoothed"]} == line["smoothed"]
+
+
+@pytest.mark.parametrize("arguments", [["predict"], ["explain", "--out", "o"]])
+def test_a_line_of_text_carries_an_open_question(command, batch, flat, arguments):
+    output = command(*arguments, shutil.copy(RETINA, "OD.jpg"), "--model", flat)[1]
+    assert "The file's name says right eye, but the disc looks like a left eye's." in output

@@ -62,7 +62,7 @@ def show_models(subject: Subject) -> None:
     with (summary := st.container(key="summary")):
         tiles = live_tiles(subject, choices, f"Computing {method.title}")
     grid.show_grid(
-        subject, {f"{method.title} of every model": [None, *tiles]}, subject.choice.model.title
+        subject, {f"{method.title} of every model": [*tiles, None]}, subject.choice.model.title
     )
     if all(tile.result for tile in tiles):
         summary.markdown(
