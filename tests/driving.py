@@ -98,11 +98,12 @@ class Explore:
             )
 
     def is_at_rest(self):
-        """Wait until the page is drawn and awaits nothing."""
+        """Wait until the page is drawn, and awaits nothing but the evidence on its map."""
         self.page.locator(".st-key-masthead").wait_for()
         self.page.wait_for_function(
             """() => document.querySelector("[data-test-script-state=notRunning]") &&
-                !document.querySelector("[role=progressbar], [data-testid=stSkeleton]")"""
+                [...document.querySelectorAll("[data-testid=stProgress], [data-testid=stSkeleton]")]
+                    .every(waiting => waiting.textContent.includes("Asking all"))"""
         )
 
     def address(self):

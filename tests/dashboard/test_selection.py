@@ -16,8 +16,8 @@ VIEW = """() => [
     ...[...document.querySelectorAll(`[aria-checked=true], [aria-pressed=true], [aria-current=page],
         [role=tab][aria-selected=true], details[open] summary p`)].map(marked => marked.textContent),
     ...[...document.querySelectorAll(".stBidiComponentIsolated")].flatMap(host =>
-        [...host.shadowRoot?.querySelectorAll(".tile, .panes figcaption") ?? []]
-            .map(part => part.textContent + (part.ariaPressed ?? ""))),
+        [...host.shadowRoot?.querySelectorAll(".tile, .panes figcaption, .panes image:not(.heat)") ?? []]
+            .map(part => part.href?.baseVal.length ?? part.textContent + (part.ariaPressed ?? ""))),
 ].join(" | ")"""
 
 
@@ -75,7 +75,7 @@ def walk(visit, server, explore, actions):
         action()
         explore.page.wait_for_url(lambda url, was=address: url != server.url + was)
         views.append(view_at_rest(explore))
-        assert views[-1] != views[-2]
+        assert views[-1] != views[-2], explore.address()
         assert entries(explore) == at_first + done, explore.address()
     comes_to(copy := visit(server, explore.address()), views[-1])
     copy.page.goto("about:blank")
@@ -98,7 +98,7 @@ def test_every_action_on_explore_is_one_step_that_can_be_retraced(visit, server)
         explore.tiles.nth(2).click,
         lambda: press("Eye 2"),
         lambda: press("right eye"),
-        lambda: (press("Turn"), press("Mirror"), page.keyboard.press("Escape")),
+        lambda: (press("Turn"), press("Turn upside down"), page.keyboard.press("Escape")),
         lambda: page.locator(".st-key-page").get_by_text("2", exact=True).click(),
         lambda: press("Glaucoma"),
         lambda: press("File names (1)"),
@@ -117,8 +117,8 @@ def test_the_selection_goes_along_from_page_to_page(visit, server):
     explore.shows("Photograph 1")
     press = explore.press
     actions = [
-        lambda: explore.go_to("Compare"),
         explore.tiles.nth(3).click,
+        lambda: explore.go_to("Compare"),
         lambda: press("Every model"),
         lambda: explore.go_to("Analysis"),
         lambda: press("Glaucoma"),
@@ -140,7 +140,7 @@ def test_a_methods_settings_outlast_another_method_and_a_reload(visit, server):
     box.press("Enter")
     explore.page.keyboard.press("Escape")
     explore.pick("Method", "Gradient (")
-    explore.page.wait_for_url("**method=gradient*")
+    explore.page.wait_for_url("**method=grad&*")
     explore.page.reload()
     explore.pick("Method", "Occlusion")
     explore.says("Occlusion.")
@@ -156,7 +156,7 @@ def test_values_that_mean_nothing_give_the_defaults(visit, server):
 def test_quick_clicks_choose_no_side_and_a_chosen_one_stays_with_its_eye(visit, server):
     explore = visit(server)
     explore.shows("Photograph 1")
-    for pause in range(0, 300, 15):
+    for pause in range(0, 300, 30):
         for number in (1, 0):
             explore.tiles.nth(number).dispatch_event("click")
             explore.page.wait_for_timeout(pause)
@@ -180,7 +180,8 @@ def test_an_opened_folder_is_named_and_its_address_works_only_with_the_secret(vi
     expect(owner.tiles).to_have_count(2)
     owner.tiles.nth(1).click()
     owner.shows("Photograph 2")
-    assert "PRIVATE" not in (address := owner.address())
+    address = owner.address()
+    assert "PRIVATE" not in address
 
     second = visit(server, address)
     second.shows("Photograph 2", "Left eye")

@@ -70,7 +70,7 @@ def describe(method: Method) -> None:
 
 def choose_display() -> Display:
     """Draw the pickers of how a map is scored and drawn."""
-    with st.container(horizontal=True, vertical_alignment="top", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="top"):
         layers = selection.several(st.pills, "Show", LAYERS, "show", LAYERS[:-1])
         percent: dict[str, Any] = {"step": 5, "format": "%d%%", "width": 120}
         opacity = selection.number(st.slider, "Opacity", 0, 100, "opacity", 70, **percent)
@@ -93,7 +93,7 @@ def choose_display() -> Display:
             DEFAULT_SCHEME,
             format_func=lambda name: SCHEMES[name].title,
             help="The sectors' angles: temporal / each of the four narrow ones / nasal.",
-            width=175,
+            width=170,
         )
         score = selection.one(
             st.segmented_control,
