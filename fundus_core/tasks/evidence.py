@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from fundus_core.models.catalogue import Model, select_models
+from fundus_core.models.catalogue import select_models
 from fundus_core.saliency.registry import METHODS, QUICK_METHODS, Settings, other_seed
 from fundus_core.tasks.explanation import Explanation, explanations
 from fundus_core.tasks.prediction import Prediction, prediction_task
@@ -33,10 +33,6 @@ class Evidence:
         return self.checks is not None and bool(self.votes and (self.reseeded or not is_random))
 
 
-def voters() -> list[Model]:
-    return select_models("all")
-
-
 def gather_evidence(
     explanation: Explanation, checks: Task[dict[str, Verdict]], run: Runner = run_here
 ) -> Evidence:
@@ -49,7 +45,7 @@ def gather_evidence(
     wanted = [(model, METHODS[name], Settings()) for name in QUICK_METHODS if name != method.id]
     if settings := other_seed(method.family, explanation.settings):
         wanted.append((model, method, settings))
-    votes, verdicts = run([prediction_task(eye, voters()), checks])
+    votes, verdicts = run([prediction_task(eye, select_models("all")), checks])
     if votes is None or verdicts is None or None in (maps := explanations(eye, wanted, run)):
         return Evidence(explanation, votes)
     reseeded = maps.pop() if settings else None

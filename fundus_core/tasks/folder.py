@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import Refused, UnreadableFile
-from fundus_core.models.catalogue import Model
+from fundus_core.models.model import Model
 from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import Side
-from fundus_core.tasks.evaluation import score_entries
+from fundus_core.tasks.evaluation import Outcome, score_entries
 from fundus_core.tasks.facts import Row, eye_facts, prediction_facts, rim_facts
-from fundus_core.tasks.prediction import Prediction, prediction_task
+from fundus_core.tasks.prediction import prediction_task
 from fundus_core.tasks.reading import eyes_of, open_case, segmenter_version
 from fundus_core.tasks.task import Task, in_one_step
 
@@ -29,14 +29,14 @@ def rows_task(
     return Task(f"rows {segmenter_version()}", _rows, (entry, content, orientation, edits, models))
 
 
-def scores_tasks(entries: list[Entry], models: list[Model]) -> list[Task[list[Prediction | None]]]:
+def scores_tasks(entries: list[Entry], models: list[Model]) -> list[Task[list[Outcome]]]:
     """Score the photographs a few to a task, so that little is lost when a visitor moves on."""
-    name, size = f"scores {segmenter_version()}", _EYES_A_TASK // min(len(models), 2)
+    name, size = f"outcomes {segmenter_version()}", _EYES_A_TASK // min(len(models), 2)
     parts = (entries[start : start + size] for start in range(0, len(entries), size))
     return [Task(name, in_one_step, (_scores, part, models), may_be_stored=True) for part in parts]
 
 
-def _scores(entries: list[Entry], models: list[Model]) -> list[Prediction | None]:
+def _scores(entries: list[Entry], models: list[Model]) -> list[Outcome]:
     return list(score_entries(entries, models))
 
 

@@ -10,7 +10,7 @@ from support import assert_same_map
 from fundus_core import FundusError, curves, explain, own_model, shapley
 from fundus_core.anatomy.side import decide_side
 from fundus_core.backends.loading import load_network
-from fundus_core.models.catalogue import cascade_of, controls_of, select_model
+from fundus_core.models.catalogue import select_model
 from fundus_core.saliency import removal
 from fundus_core.saliency.step import plain_image
 from fundus_core.tasks.explanation import explained_network
@@ -91,9 +91,9 @@ def test_curves_start_from_the_explained_score(eye, flat):
 
 def test_a_folds_cascade_keeps_the_stages_below(eye):
     model, crop = select_model("resnet50-1"), eye.crop(224).astype(np.float32)
-    before, stages = load_network(model).margin(crop), list(cascade_of(model).values())
+    before, stages = load_network(model).margin(crop), list(model.cascade.values())
     trained, top, last_stage, middle, whole = networks = list(map(load_network, [model, *stages]))
-    assert stages[-1] == controls_of(model)["untrained"]
+    assert stages[-1] == model.controls["untrained"]
     assert len({each.digest for each in (model, *stages)}) == 5
     assert len({round(network.margin(crop), 4) for network in networks}) == 5
     assert_same_map(top.activations(crop)[0], trained.activations(crop)[0])
@@ -111,6 +111,6 @@ def test_an_own_models_cascade_redraws_kernels_from_the_top(flat):
     model = own_model(flat)
     kept = [
         [np.array_equal(*pair) for pair in zip(kernels(model), kernels(stage), strict=True)]
-        for stage in cascade_of(model).values()
+        for stage in model.cascade.values()
     ]
     assert kept == [[True, True, False], [True, False, False], [False] * 3, [False] * 3]

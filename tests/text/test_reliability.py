@@ -3,34 +3,23 @@
 import shutil
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from support import SIZE, at_clock, blob
+from made_up_maps import made_up
 
-from fundus_core import Explanation, Prediction, explain
+from fundus_core import Prediction, explain
 from fundus_core.locations import SHIPPED_STUDY
 from fundus_core.metrics.agreement import randomization
 from fundus_core.models.catalogue import select_model
 from fundus_core.saliency.registry import METHODS, other_seed, settings_of
-from fundus_core.saliency.step import Step
 from fundus_core.study.files import Study
 from fundus_core.study.reading import read_scores
 from fundus_core.study.verdicts import verdicts_task
 from fundus_core.tasks.evidence import Evidence, Verdict, gather_evidence
-from fundus_core.tasks.explanation import Progress
 from fundus_core.tasks.provenance import method_provenance
 from fundus_core.tasks.result import Display
 from fundus_core.text import reliability
 
 PASSED = {"untrained": Verdict("passes", 48), "shuffled": Verdict("passes", 48)}
-
-
-def made_up(eye, method="gradcam", hour=5.2):
-    """A blob at that clock hour, or an empty map. In this left eye, 5 is temporal inferior."""
-    saliency = blob(at_clock(hour, 60), 14) if hour else np.zeros((SIZE, SIZE))
-    progress = Progress(Step(1, {method: saliency.astype(np.float32)}), 0.9, 0)
-    settings, model = settings_of(METHODS[method].family, {}), select_model("resnet50-1")
-    return Explanation(eye, model, METHODS[method], settings, eye.crop(SIZE), progress)
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.dashboard.shared.waiting import runner
 from fundus_core.errors import FundusError
-from fundus_core.models.catalogue import Model
+from fundus_core.models.catalogue import Model, select_models
 from fundus_core.study.verdicts import verdicts_task
-from fundus_core.tasks.evidence import Evidence, gather_evidence, voters
+from fundus_core.tasks.evidence import Evidence, gather_evidence
 from fundus_core.tasks.explanation import Explanation, explanations
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.reading import Case, eyes_of, only_eye, open_case
@@ -35,7 +35,8 @@ def live_maps(eye: Eye, choices: list[Choice], doing: str) -> list[Explanation |
 
 
 def live_evidence(explanation: Explanation) -> Evidence:
-    doing = doing_with(models := voters(), f"Asking all {len(models)} models, and other methods")
+    models = select_models("all")
+    doing = doing_with(models, f"Asking all {len(models)} models, and other methods")
     return gather_evidence(explanation, verdicts_task(explanation), runner(doing, "evidence"))
 
 
