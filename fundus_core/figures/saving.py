@@ -39,7 +39,7 @@ def for_saving(figure: go.Figure, caption: Caption) -> go.Figure:
         font={"family": "Arial, sans-serif", "size": 13, "color": INK},
         width=WIDTH,
         height=top + 70 + (figure.layout.height or 400),
-        margin={"t": top, "b": 70, "l": 70, "r": 40},
+        margin={"t": top, "b": 70, "l": 85, "r": 40},
         legend={"orientation": "v", "x": 1.02, "xanchor": "left", "y": 1, "yanchor": "top"},
     )
     words = "<br>".join(
@@ -52,5 +52,5 @@ def for_saving(figure: go.Figure, caption: Caption) -> go.Figure:
         title={"text": words, "font": {"size": 12}, "xanchor": "left", "yanchor": "top"}
         | {"x": 20 / WIDTH, "y": 1 - 32 / saved.layout.height}
     )
-    axis = {"automargin": True, "title_standoff": 10}
+    axis = {"automargin": True, "title_standoff": 10, "ticklabelstandoff": 4}
     return saved.update_xaxes(**axis).update_yaxes(**axis)

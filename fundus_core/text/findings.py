@@ -134,8 +134,8 @@ def of_all_models(scores: StudyScores, *, same_class: bool) -> StudyFigure:
 
 def of_check(scores: StudyScores, control: str, by: str, *, same_class: bool) -> StudyFigure:
     estimates = agreement.randomization(scores, control, by, same_class=same_class)
-    has_maps = scores.computed[:, scores.models["control"] == control].any(axis=(0, 1))
-    lacking = [name_of(x) for x, has in zip(scores.methods, has_maps, strict=True) if not has]
+    of_control = scores.computed[:, scores.models["control"] == control]
+    lacking = [name_of(x) for k, x in enumerate(scores.methods) if not of_control[..., k].any()]
     missing = None
     if lacking and len(scores.eyes):
         missing = (

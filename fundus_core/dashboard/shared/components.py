@@ -31,7 +31,7 @@ def mount(
 def show_chart(
     figure: go.Figure | Heatmap,
     key: str,
-    saved_as: Caption | str | None = None,
+    saved_as: Caption | None = None,
     *,
     chosen: str | None = None,
     on_choose: Callable[[str], None] | None = None,
@@ -40,8 +40,6 @@ def show_chart(
 
     A heatmap's cells can be clicked if there is an `on_choose`, which is given the cell's key.
     """
-    if isinstance(saved_as, str):
-        saved_as = Caption(saved_as, saved_as.capitalize())
     if isinstance(figure, Heatmap):
         clicks = {} if on_choose else {"key": None}
         rows = [{"cells": [vars(cell) | clicks for cell in row]} for row in figure.rows]
