@@ -64,15 +64,19 @@ def find_panels(pixels: np.ndarray) -> list[Panel]:
     ground = np.median(np.vstack([sample[0], sample[-1], sample[:, 0], sample[:, -1]]), axis=0)
     boxes = _solid_areas(_is_warm(sample, ground))
     largest = max((box.area for box in boxes), default=0)
+    covered = np.zeros(sample.shape[:2], np.uint8)
     boxes = [box for box in boxes if box.area >= _SMALLEST_SHARE * largest]
-    outside = np.ones(sample.shape[:2], bool)
     for box in boxes:
-        box.of(outside)[:] = False
+        box.of(covered)[:] = 1
+    if sum(box.area for box in boxes) > 1.05 * covered.sum():  # one unevenly lit field, in pieces
+        boxes = [Panel(*cv2.boundingRect(covered))]
+        boxes[0].of(covered)[:] = 1
+    outside = covered == 0
     is_black = largest_channel(sample) < _BLACK
     is_flat = largest_channel(cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((2, 2)))) <= 1
     rest = outside & ~is_black
     is_page = (rest & is_flat).sum() > 0.3 * rest.sum() > _SAMPLE
-    is_on_black = rest.mean() < 0.1 and (len(boxes) > 1 or largest < 0.3 * outside.size)
+    is_on_black = rest.mean() < 0.1 and (len(boxes) > 1 or outside.mean() > 0.7)
     if not (boxes and (is_page or is_on_black)):
         return [Panel.whole(pixels)]
     row_height = min(box.height for box in boxes)

@@ -100,6 +100,13 @@ def test_a_crop_on_a_page_gets_none_of_the_page(clean):
     assert read(spoiled.on_a_page(tight)).crop(224)[..., 2].max() < 200
 
 
+def test_a_field_with_a_dark_ring_is_one_eye(small):
+    y, x = np.indices(small.shape[:2]) - 450
+    ringed = np.where(((np.hypot(x, y) > 380) & (np.hypot(x, y) < 410))[..., None], 0, small)
+    ringed[:, 700:] = np.where((np.hypot(x, y) > 400)[:, 700:, None], 0, ringed[:, 700:])
+    assert find_panels(ringed) == [Panel.whole(ringed)]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_panels_are_found_to_the_pixel_in_reading_order(seed):
     rng, page = np.random.default_rng(seed), np.full((900, 1300, 3), 255, np.uint8)
