@@ -19,6 +19,7 @@ from fundus_core.text.predictions import votes_sentence
 
 
 def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaGenerator) -> None:
+    """Draw the map and its findings, as far as they have been computed."""
     controls.describe(choice.method)
     summary, notices = st.container(key="summary"), st.container()
     pictures, findings = st.container(key="pictures").columns([5, 2], gap="medium")
@@ -28,10 +29,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with summary, errors_as_messages():
         eye = live.live_eye(visitor, item)
     with pickers:
-        if item and eye:
-            edits.choose_side(item, eye)
-        if item and not item.problem:
-            edits.choose_orientation(visitor, item, eye)
+        edits.choose_side_and_turn(visitor, item, eye)
         if item is None or eye is None:
             return
         editing = selection.switch("Edit outlines", "edit")

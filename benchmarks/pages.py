@@ -109,9 +109,9 @@ def one_visitor(paths):
             keys = [lambda s=slider, k=key: s.press(k) for key in ("ArrowLeft", "ArrowRight") * 3]
             yield name, median(until(explore, key, _FINAL) for key in keys)
         yield "Scheme", median(picked("Sectors", x, text="") for x in ("Garway", "90/40") * 3)
-        sides = ["Right (OD)", "Left (OS)"]
-        sides = sides if "Left eye" in explore.panes.inner_text() else sides[::-1]
-        clicks = {f"{x[-4:]}, as you": page.get_by_text(x, exact=True).click for x in sides}
+        sides = {"right eye": "(OD), as you", "left eye": "(OS), as you"}
+        names = [*sides] if "Left eye" in explore.panes.inner_text() else [*sides][::-1]
+        clicks = {sides[x]: page.get_by_text(x, exact=True).click for x in names}
         yield "Side", median(until(explore, clicks[x], _FINAL, x) for x in [*clicks] * 3)
         yield (
             "A computed map",

@@ -21,21 +21,23 @@ VIEWS = {
 
 
 def compare(visitor: Visitor, item: Item | None, choice: controls.Choice) -> None:
+    """Draw the remaining pickers, and the comparison whose tab is open."""
+    with pickers:
+        score = controls.choose_score()
     with pickers, st.popover("Display", icon=":material/layers:"):
-        display = controls.choose_display()
+        display = controls.choose_display(score)
         per_area = selection.switch(
             "Divide by area when comparing maps",
             "per-area",
             help="Otherwise large regions rank high on every map, and so maps seem to agree.",
         )
     display = replace(display, per_area=per_area)
-    with st.container():
-        eye = live.live_eye(visitor, item)
-        if item and eye:
-            with pickers:
-                edits.choose_side(item, eye)
-                edits.choose_orientation(visitor, item, eye)
+    eye = None
+    with st.container(), errors_as_messages():
+        if eye := live.live_eye(visitor, item):
             panels.show_question(eye)
+    with pickers:
+        edits.choose_side_and_turn(visitor, item, eye)
     name, tab = selection.tabs(VIEWS, "compared")
     if item and eye:
         with tab, errors_as_messages():

@@ -87,7 +87,7 @@ def test_the_models_page_shows_measurements_cards_and_a_check_of_ones_own(visit,
     explore.pick("Model", "VGG19, fold 2")
     explore.says("imitate the ResNet50 base")
     explore.press("Controls")
-    explore.says("Each fold has a twin")
+    explore.says("A control is a model that should know nothing")
     explore.press("Check on my camera")
     explore.says("On 2 eyes, 1 of them with glaucoma")
     explore.says("too few eyes")
@@ -245,14 +245,14 @@ def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(vis
         explore.swipe(target, right, down, beside)
         return main.evaluate("main => main.scrollTop") != before
 
-    assert not scrolls(dot, 0, -130)
+    assert not scrolls(dot, 0, 110)
     explore.says("The cup must stay inside the disc.")
     expect(cup).to_have_attribute("d", by_model)
     assert scrolls(pictures.first, 0, -80)
     assert scrolls(pictures.last, 0, -80, beside=(-160, 160))
     expect(cup).to_have_attribute("d", by_model)
 
-    assert not scrolls(dot, 0, 18, beside=(0, 16))
+    assert not scrolls(dot, 0, -18, beside=(0, -16))
     expect(explore.panes).to_contain_text("Outlines corrected by you")
     disc = explore.panes.locator(".whole path.disc")
     before = disc.get_attribute("d")
@@ -270,7 +270,7 @@ def test_all_text_has_the_contrast_of_wcag_aa(visit, server, scheme):
     pages = {
         "Explore": "How the models vote",
         "Analysis": "The shipped study has",
-        "Models": "On 146 eyes",
+        "Models": "Test set",
     }
     for page, text in pages.items():
         explore.go_to(page)

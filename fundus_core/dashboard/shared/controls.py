@@ -68,9 +68,25 @@ def describe(method: Method) -> None:
     st.caption(f"**{method.title}.** {method.shows} {KINDS[method.kind]}")
 
 
-def choose_display() -> Display:
-    """Draw the pickers of how a map is scored and drawn."""
+def choose_score() -> str:
+    """Draw the switch between the two scores."""
+    return selection.one(
+        st.segmented_control,
+        "Score",
+        SCORES,
+        "score",
+        "smoothed",
+        format_func=SCORES.__getitem__,
+        help="A sector's score is its share of the map's strongest pixels. Smoothed blurs the "
+        "map slightly first, so that a few stray pixels cannot decide. Unsmoothed is the score "
+        "of the original paper.",
+    )
+
+
+def choose_display(score: str | None = None) -> Display:
+    """Draw the pickers of how a map is scored and drawn, without the score's if that is given."""
     with st.container(horizontal=True, vertical_alignment="top"):
+        score = score or choose_score()
         layers = selection.several(st.pills, "Show", LAYERS, "show", LAYERS[:-1])
         percent: dict[str, Any] = {"step": 5, "format": "%d%%", "width": 120}
         opacity = selection.number(st.slider, "Opacity", 0, 100, "opacity", 70, **percent)
@@ -94,17 +110,6 @@ def choose_display() -> Display:
             format_func=lambda name: SCHEMES[name].title,
             help="The sectors' angles: temporal / each of the four narrow ones / nasal.",
             width=170,
-        )
-        score = selection.one(
-            st.segmented_control,
-            "Score",
-            SCORES,
-            "score",
-            "smoothed",
-            format_func=SCORES.__getitem__,
-            help="A sector's score is its share of the map's strongest pixels. Smoothed blurs the "
-            "map slightly first, so that a few stray pixels cannot decide. Unsmoothed is the score "
-            "of the original paper.",
         )
     return Display(layers, opacity / 100, threshold / 100, scheme, score)
 

@@ -95,7 +95,15 @@ def choose_part(visitor: Visitor, item: Item, count: int) -> int:
     return part
 
 
-def choose_side(item: Item, eye: Eye) -> None:
+def choose_side_and_turn(visitor: Visitor, item: Item | None, eye: Eye | None) -> None:
+    """Draw the pickers of side and turn. A picture in which no eye was found can still be turned."""
+    if item and eye:
+        _choose_side(item, eye)
+    if item and not item.problem:
+        _choose_turn(visitor, item, eye)
+
+
+def _choose_side(item: Item, eye: Eye) -> None:
     """Ask whether it is a right or a left eye. Neither is marked while the side is in doubt."""
     side = None if eye.laterality.question else eye.side
     initial, bound = selection.watch("side", side, _of_this(item, "side"), (item.id, eye.part))
@@ -109,7 +117,7 @@ def choose_side(item: Item, eye: Eye) -> None:
     )
 
 
-def choose_orientation(visitor: Visitor, item: Item, eye: Eye | None) -> None:
+def _choose_turn(visitor: Visitor, item: Item, eye: Eye | None) -> None:
     """Offer to turn or mirror the picture."""
     now = orientation_of(visitor, item) or Orientation()
     choices = {

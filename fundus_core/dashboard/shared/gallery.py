@@ -2,7 +2,6 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -155,9 +154,8 @@ def _file_table(place: DeltaGenerator, items: list[Item], chosen: Item | None) -
     )
 
 
-def folder_box(folder: Folder, old: Any = None) -> None:
+def folder_box(folder: Folder) -> None:
     """Draw the owner's box for a folder's path, name the open folder, and say how it was read."""
-    folder = old or folder
     selection.path_box(
         "Open a folder on this computer",
         "folder",

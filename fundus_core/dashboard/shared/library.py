@@ -39,7 +39,7 @@ class Folder:
 _assigned: dict[Path | None, Assigned] = {}
 
 
-def open_folder(visitor: Visitor | None = None) -> Folder:
+def open_folder() -> Folder:
     """Give the selected folder, or else the served one. It is read once for each load of the page."""
     path = selection.path("folder") or served_folder()
     known: Folder | None = st.session_state.get("scanned")
