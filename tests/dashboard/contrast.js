@@ -20,8 +20,11 @@
     const exempt = "svg, :disabled, [aria-disabled=true], [data-testid=stIconMaterial], [data-stale=true]";
     if (!text || !isShown || lineage(node).some((each) => each.matches(exempt))) return [];
     let [opacity, behind] = [1, luminanceAfter("white", 1)];
-    for (const style of lineage(node).map((each) => getComputedStyle(each))) {
-      behind = luminanceAfter(style.backgroundColor, (opacity *= style.opacity));
+    for (const each of lineage(node)) {
+      opacity *= getComputedStyle(each).opacity;
+      // A slider's value belongs to the thumb, but stands above it.
+      const isBehind = each.getBoundingClientRect().width >= node.getBoundingClientRect().width - 1;
+      if (isBehind) behind = luminanceAfter(getComputedStyle(each).backgroundColor, opacity);
     }
     const style = getComputedStyle(node, node.placeholder ? "::placeholder" : null);
     const ink = luminanceAfter(style.color, opacity);

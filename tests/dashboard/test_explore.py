@@ -263,7 +263,9 @@ def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(vis
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_all_text_has_the_contrast_of_wcag_aa(visit, server, scheme):
     explore, faint = (
-        visit(server, "?table=true&methods=gradcam&methods=gradient", color_scheme=scheme),
+        visit(
+            server, "?table=true&label=unlabelled&methods=gradcam&methods=grad", color_scheme=scheme
+        ),
         {},
     )
     explore.shows()
