@@ -16,7 +16,7 @@ from fundus_core.runtime import keras
 
 @functools.lru_cache(maxsize=STAGES)
 def randomized_network(model: Model) -> Classifier:
-    """A fold takes those stages from its architecture's untrained network."""
+    """Randomize a model's last stages. A fold takes them from its untrained control."""
     if model.backend == "keras":
         return KerasNetwork.of(model, functools.partial(_redraw, model.randomized / STAGES))
     trained = fold_network(replace(model, randomized=0))
@@ -34,7 +34,7 @@ def randomized_network(model: Model) -> Classifier:
 
 
 def _redraw(share: float, layers: list[keras.Layer]) -> None:
-    """New kernels of the old ones' spread, so that the normalization after them stays in range."""
+    """Redraw the last kernels with their old spread, so that later normalization stays in range."""
     kernels = [w for layer in layers for w in layer.weights if w.name.endswith("kernel")]
     rng = np.random.default_rng(0)
     for kernel in kernels[::-1][: int(np.ceil(share * len(kernels)))]:

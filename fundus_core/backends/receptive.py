@@ -10,7 +10,7 @@ _CONVOLUTIONS = ("Conv2D", "DepthwiseConv2dNative")
 
 
 def grids(images: tf.Tensor) -> dict[str, Grid]:
-    """By name, and in order, each square feature map that is computed from `images`."""
+    """Give the grid of each square feature map computed from `images`, by name and in order."""
     known = {images.name: Grid(0, 1)}
     for operation in images.graph.get_operations():
         inputs = list(operation.inputs)

@@ -88,7 +88,7 @@ class Evaluation:
 
     @property
     def voters(self) -> list[int]:
-        """The columns that are averaged. A user's own model never is with those trained here."""
+        """The columns that are averaged. A user's Keras files count only if there are no others."""
         everyone = range(len(self.models))
         return [n for n in everyone if not self.models[n].is_own] or list(everyone)
 
@@ -157,7 +157,7 @@ def reliability_curve(
 
 
 def roc_curve(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """1 - specificity and sensitivity, as the dividing score falls."""
+    """Compute 1 - specificity and sensitivity, as the dividing score falls."""
     ranks = np.unique(-scores, return_inverse=True)[1]
     false, true = (np.r_[0, np.bincount(ranks, kind).cumsum()] for kind in (~labels, labels))
     return false / false[-1], true / true[-1]

@@ -9,18 +9,7 @@ from fundus_core.errors import FundusError
 from fundus_core.locations import models_folders
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.keras_files import is_keras
-from fundus_core.models.model import (  # noqa
-    STAGES,
-    Base,
-    Control,
-    Model,
-    ModelInput,
-    base_file,
-    card_of,
-    file_hash,
-    read_folder,
-    read_model,
-)
+from fundus_core.models.model import Control, Model, read_folder, read_model
 
 DEFAULT_MODEL = "resnet50-1"
 ModelName = str | os.PathLike[str] | Model

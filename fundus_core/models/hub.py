@@ -34,7 +34,7 @@ class HubWeights:
         return safetensors.numpy.load_file(path)
 
     def on_disk(self) -> Path | None:
-        """In the folder that FUNDUS_WEIGHTS names, or in Hugging Face's cache."""
+        """Find the file in the folder that FUNDUS_WEIGHTS names, or in Hugging Face's cache."""
         folder = os.environ.get("FUNDUS_WEIGHTS")
         if folder and (supplied := Path(folder, self.file_name)).is_file():
             return supplied

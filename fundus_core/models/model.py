@@ -179,11 +179,6 @@ class Model:
         stored = None if self.kind == "own" else next((m for m in found if not m.fold), None)
         return stored or replace(self, randomized=STAGES)
 
-    # Old forms, until their callers have moved.
-    @property
-    def family(self) -> str:
-        return self.group
-
 
 class ModelFolder(NamedTuple):
     """A folder's usable models, and by file name why each of the others cannot be used."""
@@ -269,7 +264,10 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 def _checked(path: Path, *stamps: object) -> Model:
     """The model, once its input's size or its card has been read without an error."""
     model = read_model(path)
-    _ = model.size if model.backend == "keras" else model.card
+    try:
+        _ = model.size if model.backend == "keras" else model.card
+    except (KeyError, TypeError) as error:
+        raise FundusError(f"{path.name} is not laid out as a model's file is.") from error
     return model
 
 

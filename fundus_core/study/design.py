@@ -24,7 +24,10 @@ Photograph = tuple[str, Entry]
 
 @dataclass(frozen=True)
 class Design:
-    """`eyes` of each dataset, of which the first `control_eyes` also get the controls. None is all."""
+    """What a study computes, on `eyes` of each dataset.
+
+    The first `control_eyes` of those also get the controls. For both, None means all.
+    """
 
     models: list[Model]
     methods: list[Method]
@@ -75,7 +78,7 @@ class Task:
 
 
 def by_digest(entries: list[Entry], left_out: dict[str, Any]) -> dict[str, Entry]:
-    """Of copies of one file, the first counts. A file that cannot be opened is `left_out`."""
+    """Keep the first copy of each file, and enter those that cannot be opened in `left_out`."""
     photographs: dict[str, Entry] = {}
     for entry in entries:
         try:
@@ -91,7 +94,7 @@ def plan_tasks(
     done: set[tuple[str, ...]],
     left_out: dict[str, Any],
 ) -> list[Task]:
-    """Eyes that cannot be scored are entered in `left_out`, and others take their place."""
+    """List the missing maps. An eye that cannot be scored is `left_out`, and another is taken."""
     datasets: dict[str, dict[str, Entry]] = defaultdict(dict)
     for digest, entry in photographs.items():
         datasets[dataset_of(entry)][digest] = entry
@@ -137,7 +140,7 @@ def dataset_of(entry: Entry) -> str:
 
 
 def _in_turn(queues: list[Iterator[Photograph]]) -> Iterator[Photograph]:
-    """One of each class in turn, so that a longer study begins with a shorter one."""
+    """Take one of each class in turn, so that a longer study begins with a shorter one."""
     while queues:
         if following := next(queue := queues.pop(0), None):
             yield following

@@ -134,7 +134,7 @@ def _datasets(entries: list[Entry]) -> dict[Path, str]:
     """Name each photograph's dataset. A public set's name on a few of a user's files is ignored."""
     names = {entry.path: entry.dataset or UNNAMED for entry in entries}
     beside = Counter((path.parent, name) for path, name in names.items())
-    classes = defaultdict(set)
+    classes: dict[str, set[str | None]] = defaultdict(set)
     for entry in entries:
         classes[names[entry.path]] |= {entry.diagnosis} if entry.is_labelled else set()
 

@@ -10,9 +10,11 @@ from fundus_core.metrics.evaluation import UNNAMED, Row
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.tasks.evaluation import Cause, LeftOut
 
+FOLD = (
+    "A fold is one of several models of an architecture, each trained on its own selection of eyes."
+)
 TABLE_KEY = (
-    "A fold is one of several models of an architecture, each trained on a different part of the "
-    "photographs. ★ marks the fold with the best balanced accuracy on this very set, so its figures "
+    f"{FOLD} ★ marks the fold with the best balanced accuracy on this very set, so its figures "
     "flatter it. Together measures the mean of the models' scores."
 )
 ROC_KEY = "Thin lines are single models, and thick ones are an architecture's mean score."
@@ -44,7 +46,7 @@ def calls_summary(row: Row) -> str:
     said = {
         "glaucoma": "The call glaucoma was right for {} of {} eyes.",
         "normal": "The call normal was right for {} of {}.",
-        "borderline": "{1} were borderline, and {0} of those leaned the right way.",
+        "borderline": "Borderline calls leaned the right way for {} of {}.",
     }
     return " ".join(
         text.format(f"{row[f'right_{call}']:,}", f"{row[f'called_{call}']:,}")

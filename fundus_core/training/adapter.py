@@ -78,7 +78,7 @@ class Neutral:
 
     @classmethod
     def of(cls, activations: np.ndarray, groups: np.ndarray) -> "Neutral":
-        """The mean eye weighs each of the eyes' `groups` equally."""
+        """Fit the coordinates to a mean eye that weighs each of the `groups` equally."""
         cells = activations.reshape(len(activations), -1, activations.shape[-1])
         deviation = floored_deviation(cells)
         mean_eye = np.mean([cells[groups == g].mean(axis=0) for g in np.unique(groups)], axis=0)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from fundus_core.backends.shared_trunk import folds
 from fundus_core.models.architectures import Architecture, Grid
-from fundus_core.models.catalogue import Base
+from fundus_core.models.model import Base
 from fundus_core.models.weights import LayerWeights, base_weights
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import writing_whole
@@ -36,7 +36,7 @@ def distil(
     precision: str,
     checkpoint: Path,
 ) -> LayerWeights:
-    """The weights up to the architecture's last tap. After a kill it goes on from `checkpoint`."""
+    """Teach the layers up to the last tap to imitate the teacher, resuming from `checkpoint`."""
     pair = _Pair(architecture, teacher, eyes, recipe, course, precision)
     done = pair.restore(checkpoint) if checkpoint.exists() else 0
     lessons = [lesson for lesson in course.lessons for _ in range(lesson.steps)]
@@ -117,7 +117,7 @@ class _Pair:
         return [np.array(column, np.float32) for column in zip(*rows, strict=True)]
 
     def graph(self, lesson: Lesson) -> tf.types.experimental.PolymorphicFunction:
-        """One step. On whole crops the stem and BatchNorm's statistics stay as they are."""
+        """Trace one training step. On whole crops the stem and BatchNorm's statistics stay as they are."""
         whole_crops = lesson.share == 1
         variables = self._learning(whole_crops=whole_crops)
 

@@ -34,6 +34,6 @@ def in_batches(
 
 
 def floored_deviation(features: np.ndarray) -> np.ndarray:
-    """Of each channel, raised so that dividing by it does not blow up a nearly dead one."""
+    """Compute each channel's standard deviation, with a floor that makes it safe to divide by."""
     deviation = features.reshape(-1, features.shape[-1]).std(axis=0)
     return deviation + 0.1 * deviation.mean()

@@ -64,7 +64,7 @@ def train_as_in_paper(
 
 
 def _classifier(architecture: Architecture, weights: Path | None) -> keras.Model:
-    """Flat, with Keras's preprocessing as its first layer."""
+    """Build the network flat, with Keras's preprocessing as its first layer."""
     shape = (architecture.size, architecture.size, 3)
     try:
         backbone = getattr(keras.applications, architecture.title)(
@@ -114,7 +114,7 @@ class _Trainer:
     def train_together(
         self, splits: list[Split], checkpoint: Path, title: str
     ) -> tuple[int, list[State]]:
-        """The epoch whose validation accuracy over the folds is best, or a control's last; its weights."""
+        """Train, and give the best epoch over all folds (a control's last) with its weights."""
         states = [self._first_state(split) for split in splits]
         kept = [state[: len(self.model.variables)] for state in states]
         done, best, best_epoch = 0, -1.0, 0

@@ -34,7 +34,7 @@ class Split:
         return float(np.mean((scores > 0.5) == self.labels[self.training]))
 
     def card(self, validation_scores: np.ndarray) -> dict[str, Any]:
-        """Validation is always against the true diagnoses."""
+        """Describe the split for a model's card. Validation is against the true diagnoses."""
         truth = diagnoses(self.entries)[self.validation]
         return {
             "kind": "shuffled" if self.shuffled else "classifier",
@@ -76,7 +76,7 @@ def _parts(
 
 
 def _flips(labels: np.ndarray, held_out: list[np.ndarray], seed: int) -> np.ndarray:
-    """Half of each class, spread evenly over the folds."""
+    """Choose the labels to flip: half of each class, spread evenly over the folds."""
     rng = np.random.default_rng([seed, 0, 0])
     order = np.concatenate([rng.permutation(part) for part in held_out])
     flips = np.zeros(len(labels), bool)

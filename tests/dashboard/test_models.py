@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 
 import pytest
@@ -23,8 +24,8 @@ def server(clinic, flat, tmp_path_factory):
     stored = json.loads((SHIPPED_MODELS / "classifiers.evaluation.json").read_bytes())
     stored["eyes"] = [eye for eye in stored["eyes"] if eye["dataset"] == "RIM-ONE DL"][::2]
     write(models / "PRIVATE.evaluation.json", json.dumps(stored))
-    folder = make_messy(clinic, data / "PRIVATE")
-    with serving(FUNDUS_APP, FUNDUS_MODELS=models, FUNDUS_DATA=folder) as started:
+    folder = make_messy(clinic, data / "CLINIC")
+    with serving(FUNDUS_APP, FUNDUS_MODELS=models, FUNDUS_DATA=folder, FUNDUS_PUBLIC=1) as started:
         yield started
 
 
@@ -68,16 +69,15 @@ def test_the_view_is_in_the_address_and_the_csv_is_the_screens(visit, server):
 def test_the_check_names_the_folder_and_files_to_the_owner_only(visit, server):
     owner = visit(server, CHECK)
     owner.says("On 4 eyes, 2 of them with glaucoma, the 20 models together")
-    owner.says("Open folder:")
+    owner.says(re.compile("Open folder: .*CLINIC"))
     owner.press("Refused files and copies (5)")
     owner.says("normal/4.png: It is the same picture as glaucoma/4.png")
     owner.says("normal/broken.png: ")
     owner.pick("Models to check", "mine.keras")
     owner.says("On 4 eyes, 2 of them with glaucoma, the model finds")
 
-    other = visit(server, f"{CHECK}&left-out=true&checking=mine.keras", secret=None)
-    other.says("You see only the sample")
-    other.says("This measures the served folder")
-    assert [
-        x for x in ("PRIVATE", "broken", "mine.keras") if x in other.page.inner_text("body")
-    ] == []
+    other = visit(server, f"{CHECK}&left-out=true", secret=None)
+    other.says("Photographs that count: 4 of 9.")
+    other.says("On 4 eyes")
+    assert "CLINIC" not in other.download("Table as CSV").read_text("utf-8-sig")
+    assert [x for x in ("CLINIC", "broken", "4.png") if x in other.page.content()] == []

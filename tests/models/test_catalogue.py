@@ -1,3 +1,4 @@
+import contextvars
 import json
 import shutil
 
@@ -10,7 +11,7 @@ from support import RETINA, fundus, json_lines, write
 from fundus_core import FundusError, explain, predict
 from fundus_core.backends.loading import load_network
 from fundus_core.backends.shared_trunk import folds
-from fundus_core.locations import SHIPPED_MODELS
+from fundus_core.locations import SHIPPED_MODELS, shows_own_files
 from fundus_core.models.architectures import ARCHITECTURES, resnet50
 from fundus_core.models.catalogue import catalogue, select_model, select_models, unusable_files
 from fundus_core.models.weights import random_weights
@@ -69,7 +70,7 @@ def test_untrained_weights_are_the_same_in_every_release():
 
 def test_the_twenty_and_their_controls_are_shipped():
     assert [len(select_models(name)) for name in ("all", "shuffled", "untrained")] == [20, 20, 4]
-    assert all(twin.card["fit"] >= 0.9 for twin in select_models("shuffled"))
+    assert all(control.card["fit"] >= 0.9 for control in select_models("shuffled"))
     sizes = [path.stat().st_size for path in SHIPPED_MODELS.iterdir()]
     assert max(sizes) <= 50e6
     assert sum(sizes) <= 200e6
@@ -174,6 +175,9 @@ def test_a_bad_file_is_named_and_blocks_no_other(
     status, listed, warnings = command("models")
     assert (status, "mine.keras" in listed, named in warnings) == (0, True, True)
     assert len(select_models("all")) == 20
+    stranger = contextvars.copy_context()
+    stranger.run(shows_own_files.set, False)
+    assert stranger.run(unusable_files) == {}
     ((left_out, _),) = unusable_files().items()
     with pytest.raises(FundusError, match=named):
         select_model(left_out.removesuffix(".safetensors"))

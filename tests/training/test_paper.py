@@ -5,7 +5,7 @@ import pytest
 from support import RETINA, json_lines, write
 
 from fundus_core.models.architectures import ARCHITECTURES
-from fundus_core.models.catalogue import card_of
+from fundus_core.models.model import card_of
 from fundus_core.runtime import keras
 from fundus_core.training import paper
 from fundus_core.training.recipes import RECIPES

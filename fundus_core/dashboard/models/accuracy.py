@@ -25,7 +25,7 @@ _COLUMNS = {
     "calibration_error": ("Calibration error", "How far scores are from the share with glaucoma."),
     "brier": ("Brier score", "The mean squared distance of a score from its label."),
 }
-_FIT = {"fit": ("Wrong labels learned", "The share of its shuffled training labels that it gives.")}
+_FIT = {"fit": ("Shuffled labels learned", "The share of its training labels that it gives.")}
 _ROW_HEIGHT = 30
 
 
@@ -56,6 +56,7 @@ def show_controls() -> None:
     ]
     st.text(text.controls_summary(rows), width="stretch")
     _show_table(rows, _FIT | _COLUMNS, title, "Controls", "controls")
+    st.caption(text.FOLD)
 
 
 def show_accuracy(evaluation: Evaluation, dataset: str, title: str, key: str) -> None:
@@ -130,6 +131,7 @@ def _show_table(
         }
 
     shown = [*map(cells, rows)]
+    width = 30 + 7 * max(len(row["Model"]) for row in shown)
     shaded = "background-color: rgba(138, 144, 160, 0.16); font-weight: bold"
     shading = [shaded * (row["model"] not in models) for row in rows]
     st.dataframe(
@@ -138,7 +140,7 @@ def _show_table(
         row_height=_ROW_HEIGHT,
         height="content",
         placeholder="",
-        column_config={"Model": st.column_config.Column(pinned=True)}
+        column_config={"Model": st.column_config.Column(width=width)}
         | {heading: st.column_config.Column(help=gloss) for heading, gloss in columns.values()},
     )
     about = {"Test set": test_set, "Eyes": rows[0]["eyes"]}
