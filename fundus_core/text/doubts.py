@@ -18,7 +18,7 @@ MARKS: dict[Doubt, str] = {
 }
 _SENTENCES: dict[Doubt, str] = {
     "part": "This is eye {part} of a picture that shows more than one.",
-    "outlines": "A model drew the dashed outlines, and the sectors depend on them.",
+    "outlines": "A model drew the outlines (dashed in pictures), and the sectors depend on them.",
     "borderline": "Where the call is borderline, the map explains only which way the model leans.",
     "empty": "An empty {method} map singles out no place, and has no scores.",
     "estimate": "A {method} estimate uses only some of the masks, and may differ from the exact map.",

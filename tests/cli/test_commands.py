@@ -109,7 +109,9 @@ def test_a_mistake_is_reported_before_any_work(command, batch, arguments, messag
 
 def test_evaluate_counts_what_it_judged(command, tmp_path, retina):
     write(tmp_path / "normal/a.bmp", retina)
-    write(tmp_path / "glaucoma/same.bmp", retina)
+    alike = retina.copy()
+    alike[0, 0] += 1  # an exact copy under the other label would be left out
+    write(tmp_path / "glaucoma/same.bmp", alike)
     write(tmp_path / "glaucoma/grey.bmp", retina[..., 0])
     (row,) = json_lines(command("evaluate", tmp_path, "--model", "resnet50-1", "--json")[1])
     assert [row[key] for key in ("eyes", "refused", "auc", "sensitivity", "specificity")] == [

@@ -196,7 +196,7 @@ def check_analysis(tab):
     assert [f"{float(row['value']):z.2f}" for row in rows if row["value"]] == cells
     tab.says(rows[0]["finding"])
     assert rows[0]["scheme"] == "garway-heath"
-    tab.says("Garway-Heath 2000")
+    expect(tab.page.get_by_role("combobox", name="Sectors")).to_have_value("Garway-Heath 2000")
     words = words_of(tab.download("Chart as SVG"))
     threshold = f"Threshold: {float(rows[0]['threshold']):.0%}"
     assert [

@@ -39,7 +39,9 @@ def test_a_specialist_with_a_folder_of_photographs(visit, tmp_path, retina):
 
         report = pypdf.PdfReader(explore.download("Report (PDF)"))
         printed = " ".join(report.pages[0].extract_text().split())
-        expect(explore.page.locator(".st-key-reliability")).to_contain_text("On the study's")
+        expect(explore.page.locator(".st-key-reliability")).to_contain_text(
+            "The study did not check this method"
+        )
         for line in explore.page.locator(".st-key-reliability [data-testid=stText]").all():
             assert line.inner_text() in printed
         assert Image.open(explore.download("Figure (PNG)")).width > 2400
@@ -51,15 +53,13 @@ def test_a_specialist_with_a_folder_of_photographs(visit, tmp_path, retina):
         first, mirrored, broken = rows_of(explore.download("Table as CSV"))
         assert (first["file"], first["eye"], mirrored["eye"]) == ("'=SECRET.jpg", "OS", "OD")
         assert "not a JPEG" in broken["error"]
-        grid = explore.page.locator(".st-key-batch .dvn-scroller")
         expect(explore.page.get_by_role("button", name="Add files")).to_be_visible()
-        explore.says("On the study's")
-        grid.hover(position=(second_row := {"x": 30, "y": 35 * 2.5}))
-        grid.click(position=second_row, delay=100)
+        explore.says("The study did not check this method")
+        explore.page.locator(".st-key-batch tbody tr").nth(1).click()
         explore.shows("Upload 2")
 
         second.has_maps(20)
-        second.says("Smoothed scores of the")
+        second.says("Mean ± standard deviation of the")
         with zipfile.ZipFile(second.download("Raw maps and scores")) as archive:
             rows = list(map(json.loads, archive.read("scores.jsonl").splitlines()))
         for row in rows:
@@ -83,7 +83,7 @@ def test_a_researcher_with_a_model_and_a_method_of_their_own(visit, tmp_path, fl
         explore.page.reload()
         explore.has_maps(10)
         explore.says("Agreement on this eye")
-        expect(explore.page.locator(".st-key-rhos .point")).to_have_count(100)
+        expect(explore.page.locator(".st-key-rhos td")).to_have_count(100)
         explore.page.get_by_role("button", name="Zoom in").click()
         for picture in explore.page.locator(".grid svg").all():
             expect(picture).to_have_attribute("viewBox", "41.5 41.5 140 140")
@@ -104,7 +104,7 @@ def test_a_researcher_with_a_model_and_a_method_of_their_own(visit, tmp_path, fl
         explore.press("Sanity checks")
         explore.says("Gradient x Input of the trained model")
         explore.has_maps(7)
-        explore.says("This model has no twin")
+        explore.says("This model has no control trained on shuffled labels")
 
         explore.go_to("Explore")
         explore.shows("Gradient x Input · mine.keras")

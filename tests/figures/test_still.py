@@ -62,7 +62,7 @@ def test_a_figure_says_what_it_shows_with_every_doubt_and_nothing_runs_off_it(
         "Unsmoothed (paper's) scores, threshold 60%, sectors Garway-Heath 2000",
         "Not yet answered: Which eye is this? It looks right.",
         "eye 2 of a picture",
-        "dashed outlines",
+        "A model drew the outlines",
         "borderline",
         "crop's edge",
         *(["Photograph", "each map's own top"] if is_grid else ["top 0.5% of pixels"]),

@@ -77,8 +77,31 @@ def test_saving_keeps_the_table_and_no_name(command, clinic, tmp_path):
     assert ".png" not in file.read_text()
 
 
-@pytest.mark.parametrize("name", ["classifiers", "controls"])
-def test_the_manuals_tables_are_the_commands_output(command, name):
-    status, table, _ = command("evaluate", SHIPPED_MODELS / f"{name}.evaluation.json")
-    assert (status, "together" in table) == (0, True)
-    assert table in (ROOT / "docs/evaluation.md").read_text("utf-8")
+def manual_lines(rows):
+    """The lines of the manual's three tables, from the rows that `fundus evaluate` prints."""
+    for row in rows:
+        if row["model"] == "together":
+            spread = "{auc:.3f} ({auc_low:.2f} to {auc_high:.2f})".format(**row)
+            yield (
+                f"| {row['dataset']} | {row['eyes']} | {row['refused']} | {spread} "
+                f"| {row['sensitivity']:.2f} | {row['specificity']:.2f} |"
+            )
+            shares = (
+                f"{row[f'right_{call}']} of {row[f'called_{call}']}"
+                for call in ("glaucoma", "normal", "borderline")
+            )
+            yield f"| {row['dataset']} | {' | '.join(shares)} |"
+    for group in dict.fromkeys(row["model"] for row in rows if "mean of" in row["model"]):
+        if group != "mean of these":
+            aucs = (f"{row['auc']:.3f}" for row in rows if row["model"] == group)
+            yield f"| `{group.removeprefix('mean of ')}` | {' | '.join(aucs)} |"
+
+
+def test_the_manuals_tables_are_the_commands_output(command):
+    status, out, _ = command("evaluate", SHIPPED_MODELS / "classifiers.evaluation.json", "--json")
+    lines, manual = (
+        list(manual_lines(json_lines(out))),
+        (ROOT / "docs/accuracy.md").read_text("utf-8"),
+    )
+    assert (status, len(lines)) == (0, 14)
+    assert [line for line in lines if line not in manual] == []

@@ -24,6 +24,7 @@ _HINTS = {
     "deletion": "A faithful map's curve falls early.",
     "insertion": "A faithful map's curve rises early.",
 }
+_NARROWEST = 320
 _OF_SCORES = ("score", "threshold")
 
 
@@ -49,8 +50,8 @@ def _show_shapley(subject: Subject, tiles: list[Tile]) -> None:
     is_complete = len(results) == len(tiles)
     rhos = {tile.name: rho(tile.ranks, Ranks.of_values(values)) for tile in tiles if tile.result}
     st.markdown(finding := shapley_sentence(values, results[0].explanation.explained_class))
-    left, right = st.columns(2, gap="medium")
-    with left:
+    charts = st.grid(2, min_column_width=_NARROWEST, gap="medium")
+    with charts.container():
         note = f"Exact Shapley values, which sum to that change. {_FADED}"
         title = f"What each region adds · {model.title}"
         caption = caption_of(results, "shapley", title, finding, note)
@@ -58,7 +59,7 @@ def _show_shapley(subject: Subject, tiles: list[Tile]) -> None:
             comparison_charts.shapley_bars(values), "shapley", caption if is_complete else None
         )
         st.caption(note)
-    with right:
+    with charts.container():
         note = (
             f"Each method's rho with the Shapley values. {rho_note(display)} Sensitivity methods "
             "have no direction, so they need not agree."
@@ -91,10 +92,11 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
         f"The crop is cut into {removal.CELLS} by {removal.CELLS} cells, taken in the order of a map's "
         f"mean in them. Above 0, the model keeps its answer. {_FADED}"
     )
-    for place, (kind, hint) in zip(st.columns(2, gap="medium"), _HINTS.items(), strict=True):
+    charts = st.grid(2, min_column_width=_NARROWEST, gap="medium")
+    for kind, hint in _HINTS.items():
         title = f"{kind.capitalize()} · {subject.choice.model.title}"
         caption = caption_of(results, kind, title, finding, hint, note) if is_complete else None
-        with place:
+        with charts.container():
             show_chart(comparison_charts.curve_lines(curves, at_random, kind), kind, caption)
             st.caption(hint)
     st.caption(note)

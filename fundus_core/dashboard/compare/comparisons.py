@@ -22,7 +22,6 @@ from fundus_core.tasks.result import share_summary
 from fundus_core.text.comparisons import consensus_sentence, rho_note
 from fundus_core.text.results import scoring_note
 
-_MOST_BESIDE_THE_WHEEL = 12
 _SISTERS = (
     "Models of one architecture share most layers, so they agree more than separate ones would."
 )
@@ -88,18 +87,12 @@ def _show_comparison(subject: Subject, tiles: list[Tile], plural: str, title: st
     with st.container(horizontal=True):
         grid.save_grid(subject, tiles, plural, title, finding)
     if by_answer and subject.eye.side:
-        is_large = len(tiles) > _MOST_BESIDE_THE_WHEEL
-        left, right = (
-            (st.container(), st.container()) if is_large else st.columns([1, 2], gap="medium")
-        )
-        left.subheader("Consensus", anchor=False)
-        for place, (answer, group) in zip(
-            left.columns(len(by_answer)), by_answer.items(), strict=True
-        ):
-            with place:
+        st.subheader("Consensus", anchor=False)
+        wheels = st.grid(len(by_answer), min_column_width=300, gap="medium")
+        for answer, group in by_answer.items():
+            with wheels.container():
                 _show_wheel(group, subject.eye.side, answer, title)
-        with right:
-            _show_heatmap(subject, tiles, table, plural, title)
+        _show_heatmap(subject, tiles, table, plural, title)
     return finding
 
 
