@@ -20,12 +20,14 @@ class Photograph:
 
     `orientation` is how the user turned the file's picture, or None if they have not said. Only
     results from a photograph that `is_on_disk` may be cached on disk: an upload's stay in memory.
+    A photograph `is_simulated` if its rim was edited, here or before its file was saved.
     """
 
     pixels: np.ndarray
     side: Side | None = None
     orientation: Orientation | None = None
     is_on_disk: bool = False
+    is_simulated: bool = False
 
     def oriented(self, orientation: Orientation | None) -> "Photograph":
         if orientation is None:

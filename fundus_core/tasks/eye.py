@@ -53,6 +53,11 @@ class Eye:
         return self.laterality.side
 
     @property
+    def is_simulated(self) -> bool:
+        """Whether the picture's rim was edited, so that it shows no real eye."""
+        return self.photograph.is_simulated
+
+    @property
     def vcdr(self) -> float | None:
         """The vertical cup-to-disc ratio, or None if no cup is outlined."""
         return vertical_cdr(self.outlines)
