@@ -30,15 +30,16 @@ def server(clinic, flat, tmp_path_factory):
 
 
 def downloaded_table(explore):
-    """The CSV's rows, once its first ones are found to be the screen's."""
+    """Give the CSV's rows, once they are found to be the screen's, in the screen's order."""
     text = explore.download("Table as CSV").read_text("utf-8-sig")
     header, *rows = csv.reader(text.splitlines())
-    table = explore.page.get_by_test_id("stDataFrame")
-    shown = table.locator("thead th").all_text_contents()
-    assert (len(shown) > 2, shown) == (True, header[: len(shown)])
-    for row, line in zip(rows[:5], table.locator("tbody tr").all(), strict=False):
-        name, number = line.locator("td").all_text_contents()[:2]
-        assert (name, float(number)) == (row[0], float(row[1]))
+    headings, *lines = explore.page.locator(".list tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    )
+    assert headings == header[:-2]
+    assert lines == [
+        [f"{float(x):.3f}" if re.fullmatch(r"[\d.]+", x) else x for x in row[:-2]] for row in rows
+    ]
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
@@ -51,14 +52,22 @@ def test_the_view_is_in_the_address_and_the_csv_is_the_screens(visit, server):
     explore.page.reload()
     explore.says("On 73 eyes of RIM-ONE DL")
     assert "PRIVATE" not in explore.page.url
-    expect(explore.page.locator("[data-testid=stDataFrame] td").first).to_be_attached()
+    expect(explore.page.locator(".list td").first).to_be_visible()
     last = downloaded_table(explore)[-1]
     assert (last["Model"], last["Test set"]) == ("Together", "Yours: PRIVATE, RIM-ONE DL")
     explore.says(f"The AUC is {float(last['AUC']):.3f} ({last['95% interval']})")
+    explore.press("Brier score")
+    explore.page.locator(".list th[aria-sort]").wait_for()
+    explore.page.reload()
+    expect(explore.page.locator(".list th[aria-sort]")).to_have_text("Brier score")
+    errors = [float(row["Brier score"]) for row in downloaded_table(explore)]
+    assert errors == sorted(errors)
+    explore.page.go_back()
+    expect(explore.page.locator(".list th[aria-sort]")).to_have_count(0)
 
     explore.press("Controls")
     explore.says("the controls' AUC runs from")
-    expect(explore.page.locator("[data-testid=stDataFrame] td").first).to_contain_text("shuffled")
+    expect(explore.page.locator(".list tbody th").first).to_contain_text("shuffled")
     assert len(downloaded_table(explore)) == 24
     explore.page.go_back()
     explore.says("On 73 eyes of RIM-ONE DL")

@@ -44,9 +44,9 @@ def show_eyes(shown: ShownFigure, index: int) -> None:
         order = show_sortable_table(
             "order",
             rows,
-            chosen,
-            lambda key: selection.change(behind=key),
             {"Value": "{:z.2f}".format},
+            marked=chosen,
+            on_open=lambda key: selection.change(behind=key),
         )
         if chosen in places:
             _link_to_explore(shown, cell, places[chosen])

@@ -63,9 +63,9 @@ def show_table(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
         order = show_sortable_table(
             "sort",
             {key: {x: row.get(name) for x, name in HEADINGS.items()} for key, row in rows.items()},
-            marked,
-            _open,
             {"Mean score": score_text, "Vertical C/D": "{:.2f}".format},
+            marked=marked,
+            on_open=_open,
             bars="Mean score",
         )
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -2,13 +2,13 @@
 
 import hashlib
 
-import pandas as pd
 import streamlit as st
 
 from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.components import show_chart
 from fundus_core.dashboard.shared.downloads import csv_button
 from fundus_core.dashboard.shared.page import show_problem
+from fundus_core.dashboard.shared.sortable_table import show_sortable_table
 from fundus_core.figures import model_charts
 from fundus_core.figures.saving import Caption
 from fundus_core.metrics.evaluation import SUFFIX, UNNAMED, Evaluation, Row, accuracy_table
@@ -26,7 +26,6 @@ _COLUMNS = {
     "brier": ("Brier score", "The mean squared distance of a score from its label."),
 }
 _FIT = {"fit": ("Shuffled labels learned", "The share of its training labels that it gives.")}
-_ROW_HEIGHT = 30
 
 
 def show_saved() -> None:
@@ -118,7 +117,7 @@ def _rows(evaluation: Evaluation, dataset: str) -> list[Row]:
 def _show_table(
     rows: list[Row], columns: dict[str, tuple[str, str]], test_set: str, name: str, key: str
 ) -> None:
-    """Show the table, and offer the very same cells as CSV."""
+    """Show the table, and offer the very same cells, in the same order, as CSV."""
     models = catalogue(controls=True)
 
     def cells(row: Row) -> Row:
@@ -130,18 +129,13 @@ def _show_table(
             for column, (heading, _) in columns.items()
         }
 
-    shown = [*map(cells, rows)]
-    width = 30 + 7 * max(len(row["Model"]) for row in shown)
-    shaded = "background-color: rgba(138, 144, 160, 0.16); font-weight: bold"
-    shading = [shaded * (row["model"] not in models) for row in rows]
-    st.dataframe(
-        pd.DataFrame(shown).style.format(precision=3, na_rep="").apply(lambda _: shading),
-        hide_index=True,
-        row_height=_ROW_HEIGHT,
-        height="content",
-        placeholder="",
-        column_config={"Model": st.column_config.Column(width=width)}
-        | {heading: st.column_config.Column(help=gloss) for heading, gloss in columns.values()},
+    shown = {row["model"]: cells(row) for row in rows}
+    order = show_sortable_table(
+        f"{key}-order",
+        shown,
+        {heading: "{:.3f}".format for x, (heading, _) in columns.items() if x != "interval"},
+        hints=dict(columns.values()),
+        totals=shown.keys() - models.keys(),
     )
     about = {"Test set": test_set, "Eyes": rows[0]["eyes"]}
-    csv_button([row | about for row in shown], name, key=f"csv-{key}")
+    csv_button([shown[model] | about for model in order], name, key=f"csv-{key}")

@@ -1,6 +1,6 @@
-"""A table whose order is part of the selection, and whose rows open something when clicked."""
+"""A table whose order is part of the selection, and whose rows can open something when clicked."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from fundus_core.dashboard.shared import selection
@@ -12,15 +12,19 @@ _LONG = 40
 def show_sortable_table(
     name: str,
     rows: Mapping[str, Mapping[str, Any]],
-    marked: str | None,
-    on_open: Callable[[str], None],
     formats: Mapping[str, Callable[[Any], str]],
+    *,
+    marked: str | None = None,
+    on_open: Callable[[str], None] | None = None,
     bars: str | None = None,
+    hints: Mapping[str, str] | None = None,
+    totals: Collection[str] = (),
 ) -> list[str]:
     """Show rows of values by heading, and give the rows' keys in the order of the screen.
 
-    The selection holds the order under `name`. A click gives `on_open` the row's key. Empty cells
-    sort last, and an empty column is left out. The column `bars` draws its shares as bars too.
+    The selection holds the order under `name`. Empty cells sort last, and an empty column is left
+    out. With `on_open`, which is given a clicked row's key, the table scrolls in a low box.
+    The column `bars` draws its shares as bars too, `hints` explain headings, and `totals` are bold.
     """
     first = next(iter(rows.values()))
     headings = [x for x in first if any(row[x] is not None for row in rows.values())]
@@ -30,13 +34,14 @@ def show_sortable_table(
     keys = sorted(known, key=lambda key: rows[key][by], reverse=is_descending)
     keys += [key for key, row in rows.items() if row.get(by) is None]
 
-    def cell(heading: str, value: Any) -> dict[str, Any]:
+    def cell(key: str, heading: str) -> dict[str, Any]:
+        value = rows[key][heading]
         text = "" if value is None else formats.get(heading, str)(value)
-        bar = {"bar": value} if heading == bars else {}
-        return {"text": text} | bar | ({"kind": "long"} if len(text) > _LONG else {})
+        kind = "total" if key in totals else "long" if len(text) > _LONG else None
+        return {"text": text, "kind": kind} | ({"bar": value} if heading == bars else {})
 
     def act(action: dict[str, str]) -> None:
-        if "open" in action:
+        if on_open and "open" in action:
             on_open(action["open"])
         else:
             is_second_click = selection.text(name) == action["sort"]
@@ -44,9 +49,14 @@ def show_sortable_table(
 
     direction = {by: "descending" if is_descending else "ascending"}
     data = {
-        "kind": "list",
-        "columns": [{"text": x, "key": x, "sorted": direction.get(x)} for x in headings],
-        "rows": [{"key": key, "cells": [cell(x, rows[key][x]) for x in headings]} for key in keys],
+        "kind": "list" if on_open else "list whole",
+        "columns": [
+            {"text": x, "key": x, "sorted": direction.get(x), "hint": (hints or {}).get(x)}
+            for x in headings
+        ],
+        "rows": [
+            {"key": on_open and key, "cells": [cell(key, x) for x in headings]} for key in keys
+        ],
         "marked": marked,
     }
     mount("table", data, act, f"table-{name}")
