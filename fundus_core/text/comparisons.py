@@ -10,6 +10,7 @@ from fundus_core.metrics.agreement import CLEAR_GAP
 from fundus_core.metrics.sector_scores import Shares
 from fundus_core.tasks.causal import Curves
 from fundus_core.tasks.result import Display
+from fundus_core.text.findings import SHARING_NOISE, name_of
 from fundus_core.text.words import listed, region_phrase
 
 
@@ -23,22 +24,32 @@ def rho_note(display: Display) -> str:
 
 
 def consensus_sentence(group: Mapping[str, Shares], table: pd.DataFrame, plural: str) -> str:
-    """Say where a group of named maps points, and give the mean rho of that group's own pairs."""
+    """Say where a group of named maps points, and give the mean rho of that group's own pairs.
+
+    The methods that share their noise have one vote between them.
+    """
     if len(group) < 2:
         return ""
-    ((region, count),) = Counter(each.favoured for each in group.values()).most_common(1)
-    finding = (
-        f"{count} of {len(group)} {plural} favour {region_phrase(region)}."
-        if 2 * count > len(group)
-        else f"The {len(group)} {plural} point to different places: no region is favoured by "
-        f"more than {count}."
-    )
+    sharing = [name for name in map(name_of, SHARING_NOISE) if name in group]
+    votes: Counter[str] = Counter()
+    for name, shares in group.items():  # in whole numbers, so that a tie is exact
+        votes[shares.favoured] += 1 if name in sharing else len(sharing) or 1
+    ((region, lead),) = votes.most_common(1)
+    count = sum(shares.favoured == region for shares in group.values())
+    once = f", when {listed(sharing)} count as one" * (len(sharing) > 1)
+    if 2 * lead > votes.total():
+        finding = f"{count} of {len(group)} {plural} favour {region_phrase(region)}."
+        finding += f" That is a majority{once}." * (2 * count <= len(group))
+    else:
+        finding = (
+            f"The {len(group)} {plural} point to different places: no region has a majority{once}."
+        )
     pairs = table[table["row"].isin(group) & table["column"].isin(group)].dropna()
     if pairs.empty:
         return finding
     return (
-        f"{finding} Their mean agreement (rho) is {pairs['value'].mean():z.2f}, and area alone "
-        f"would give {pairs['area_only'].mean():z.2f}."
+        f"{finding} Among all {len(group)}, the mean agreement (rho) is "
+        f"{pairs['value'].mean():z.2f}, and area alone would give {pairs['area_only'].mean():z.2f}."
     )
 
 
@@ -76,9 +87,14 @@ def shapley_sentence(values: Mapping[str, float], answer: str) -> str:
         f"From a blank to this eye, the model's raw output for {answer} changes by {total:+.1f} "
         "(in logits, the score before it is squeezed between 0 and 1)."
     )
-    if values[best] <= 0:
-        return f"{change} No region adds to it: a blank gets that answer more firmly."
-    return f"{change} The most is added by {region_phrase(best)}: {values[best]:+.1f}."
+    most = f"The most is added by {region_phrase(best)}: {values[best]:+.1f}."
+    caution = (
+        " A blank gets that answer more firmly than this eye does, so the tests on this page say "
+        "little about the maps."
+    )
+    return (
+        f"{change} {most if values[best] > 0 else 'No region adds to it.'}{caution * (total < 0)}"
+    )
 
 
 def curves_sentence(curves: Mapping[str, Curves], at_random: Curves, methods: int) -> str:

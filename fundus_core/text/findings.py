@@ -17,9 +17,9 @@ from fundus_core.text.words import listed, region_label
 CONTROLS = {"untrained": "an untrained network", "shuffled": "a model trained on shuffled labels"}
 _REFERENCES = (
     "Area only is the same maps, moved and turned at random. Other eye is the same pair, from two "
-    "different eyes. Agreement says something about this eye only where it passes both."
+    "different eyes. Only agreement above both shows that the maps follow the eye itself."
 )
-_SHARING_NOISE = [m.id for m in METHODS.values() if m.family == METHODS["smoothgrad"].family]
+SHARING_NOISE = [m.id for m in METHODS.values() if m.family == METHODS["smoothgrad"].family]
 _NOT_PASSED = {
     "fails": "Cannot be told from the control",
     "unclear": "Unclear",
@@ -102,7 +102,7 @@ def main_findings(scores: StudyScores) -> Iterator[StudyFigure]:
 
 
 def of_methods(scores: StudyScores) -> StudyFigure:
-    noisy = [name_of(name) for name in scores.methods if name in _SHARING_NOISE]
+    noisy = [name_of(name) for name in scores.methods if name in SHARING_NOISE]
     shared = f"{listed(noisy)} come from the same noisy copies, which raises their agreement. "
     caveats = f"{shared * (len(noisy) > 1)}{_REFERENCES}"
     missing = _needs_second("method", scores.methods)

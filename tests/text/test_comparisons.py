@@ -5,7 +5,12 @@ from made_up_maps import made_up
 from fundus_core.metrics.ranks import agreement_table
 from fundus_core.tasks.causal import Curves
 from fundus_core.tasks.result import Display, Result
-from fundus_core.text.comparisons import consensus_sentence, curves_sentence, sanity_sentence
+from fundus_core.text.comparisons import (
+    consensus_sentence,
+    curves_sentence,
+    sanity_sentence,
+    shapley_sentence,
+)
 
 
 def test_their_mean_rho_is_that_of_the_group_that_the_sentence_is_about(eye):
@@ -15,7 +20,21 @@ def test_their_mean_rho_is_that_of_the_group_that_the_sentence_is_about(eye):
     assert table["value"].mean() < 0.5
     sentence = consensus_sentence({x: results[x].shares for x in "ab"}, table, "models")
     assert sentence.startswith("2 of 2 models favour the nasal sector.")
-    assert "(rho) is 1.00" in sentence
+    assert "Among all 2, the mean agreement (rho) is 1.00" in sentence
+
+
+def test_the_methods_that_share_their_noise_have_one_vote(eye):
+    nasal, temporal = (Result.of(made_up(eye, hour=hour), Display()).shares for hour in (9, 3))
+    group = dict.fromkeys(["SmoothGrad", "SmoothGrad squared", "VarGrad"], nasal)
+
+    def finding(**others):
+        return consensus_sentence(group | others, agreement_table({}), "methods")
+
+    assert "no region has a majority, when SmoothGrad, " in finding(a=temporal)
+    assert finding(a=temporal, b=nasal) == "4 of 5 methods favour the nasal sector."
+    assert "2 of 5 methods favour the temporal sector. That is a majority, when" in finding(
+        a=temporal, b=temporal
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,3 +65,8 @@ def test_the_causal_verdict_waits_for_every_method():
     assert curves_sentence(curves, at_random, 2).endswith("in both tests: good.")
     assert curves_sentence(curves, at_random, 9).startswith("Methods done: 2 of 9.")
     assert "good" not in curves_sentence(curves, at_random, 9)
+
+
+def test_the_causal_tests_warn_when_a_blank_gets_the_answer_more_firmly_than_the_eye():
+    assert "say little" in shapley_sentence({"N": -2.5, "B": 0.3}, "glaucoma")
+    assert shapley_sentence({"N": 2.5, "B": -0.3}, "glaucoma").endswith("nasal sector: +2.5.")

@@ -123,6 +123,7 @@ def _show_heatmap(
     st.subheader("Agreement on this eye", anchor=False)
     empty = sum(tile.state == "empty" for tile in tiles)
     note = rho_note(subject.display) + f" {_SISTERS}" * (plural == "models")
+    note += " In small print: area only." * study_charts.has_small_print(table)
     note += f" Empty maps, left out: {empty}." * bool(empty)
     caption = grid.caption_of(results_of(tiles), f"{plural}-agreement", f"Agreement: {title}", note)
     show_chart(study_charts.heatmap(table), "rhos", saved_as=caption)
