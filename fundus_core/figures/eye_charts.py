@@ -89,10 +89,10 @@ def tsnit(rim: Rim, profile: np.ndarray | None) -> go.Figure:
         },
         yaxis={
             "title": {"text": "Rim, in disc diameters"},
-            "rangemode": "tozero",
+            "range": [0, 1.15 * max(rim.widths.max(), 0.01)],
             "fixedrange": True,
         },
-        yaxis2={"overlaying": "y", "range": [0, 1.05], "visible": False, "fixedrange": True},
+        yaxis2={"overlaying": "y", "range": [0, 1.15], "visible": False, "fixedrange": True},
     )
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-MEASURES = {"paper": "Paper's score", "smoothed": "Smoothed", "per-area": "Divided by area"}
+from fundus_core.metrics.sector_scores import SCORES
+
+MEASURES = {"paper": SCORES["paper"], "smoothed": SCORES["smoothed"], "per-area": "Divided by area"}
 FEWEST_EYES = 8
 _RESAMPLES = 1000
 

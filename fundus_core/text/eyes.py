@@ -8,7 +8,7 @@ OUTLINE_SOURCES: dict[OutlineSource, str] = {
     "dataset": "Outlines from the dataset",
     "user": "Your outlines",
     "model": "Outlines by a model",
-    "corrected": "Outlines corrected by you",
+    "corrected": "Outlines edited by you",
 }
 _SIDE_SOURCES: dict[SideSource, str] = {
     "user": "as you chose",

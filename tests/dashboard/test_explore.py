@@ -191,7 +191,7 @@ def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, ey
     explore.press("Edit outlines")
     expect(explore.panes).to_have_class(["panes editor"])
     explore.drag(explore.page.locator(".handle.cup").nth(0), 0, 25)
-    expect(explore.panes).to_contain_text("Outlines corrected by you")
+    expect(explore.panes).to_contain_text("Outlines edited by you")
 
     def saved(name):
         explore.page.wait_for_timeout(1000)
@@ -253,7 +253,7 @@ def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(vis
     expect(cup).to_have_attribute("d", by_model)
 
     assert not scrolls(dot, 0, -18, beside=(0, -16))
-    expect(explore.panes).to_contain_text("Outlines corrected by you")
+    expect(explore.panes).to_contain_text("Outlines edited by you")
     disc = explore.panes.locator(".whole path.disc")
     before = disc.get_attribute("d")
     pictures.first.tap()

@@ -17,6 +17,7 @@ from fundus_core.metrics.study_scores import MEASURES, StudyScores
 from fundus_core.study.files import Study
 from fundus_core.study.reading import read_scores
 from fundus_core.text.findings import budget_note, name_of
+from fundus_core.text.words import listed
 
 # The part of the selection that means nothing in another study.
 _OF_STUDY = ("methods", "architectures", "datasets", "scope", "cell", "behind")
@@ -106,9 +107,9 @@ def choose_part(study: Study) -> StudyPart:
         "measure",
         "paper",
         format_func=MEASURES.__getitem__,
-        help="A region's score is its share of a map's strongest pixels. The paper's score takes "
-        "the map as it is, so it rewards large regions and can rest on a few pixels. Smoothed "
-        "blurs the map slightly first. Divided by area is the paper's score over the region's area.",
+        help="A region's score is its share of a map's strongest pixels. Unsmoothed, the score of "
+        "the original paper, rewards large regions and can rest on a few pixels. Smoothed blurs "
+        "the map slightly first. Divided by area is the unsmoothed score over the region's area.",
     )
     threshold = selection.one(
         st.select_slider,
@@ -165,11 +166,13 @@ def describe(part: StudyPart) -> None:
     about = part.study.about()
     left_out = Counter(eye["reason"] for eye in about["left_out"].values())
     unsure = sum(count for reason, count in left_out.items() if "side is unsure" in reason)
+    counts = {"whose side is unsure": unsure, "that could not be judged": left_out.total() - unsure}
+    missing = [f"{count:,} {cause}" for cause, count in counts.items() if count]
     st.caption(
         f"{'The shipped' if part.study.folder == SHIPPED_STUDY else 'This'} study has "
-        f"{whole.maps:,} maps of {len(whole.eyes):,} eyes. Left out: {unsure:,} whose side is unsure, and "
-        f"{left_out.total() - unsure:,} that could not be judged. A figure uses only the eyes that "
-        f"have all of its maps. {budget_note(about, part.methods)}"
+        f"{whole.maps:,} maps of {len(whole.eyes):,} eyes. "
+        + f"It leaves out {listed(missing)}. " * bool(missing)
+        + f"A figure uses only the eyes that have all of its maps. {budget_note(about, part.methods)}"
     )
 
 

@@ -87,7 +87,7 @@ def choose_display(score: str | None = None) -> Display:
     """Draw the pickers of how a map is scored and drawn, without the score's if that is given."""
     with st.container(horizontal=True, vertical_alignment="top"):
         score = score or choose_score()
-        layers = selection.several(st.pills, "Show", LAYERS, "show", LAYERS[:-1])
+        layers = selection.several(st.pills, "Show", LAYERS, "show", LAYERS[:-1], wrap=True)
         percent: dict[str, Any] = {"step": 5, "format": "%d%%", "width": 120}
         opacity = selection.number(st.slider, "Opacity", 0, 100, "opacity", 70, **percent)
         threshold = selection.number(
