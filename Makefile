@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# TensorFlow has no build for a newer Python yet.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: run test lint browser

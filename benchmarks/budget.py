@@ -51,7 +51,7 @@ if __name__ == "__main__":
     )
     for name in sys.argv[2:] or ARCHITECTURES:
         folds = itertools.cycle(select_models(name))
-        run, masks, rhos, errors, same = zip(*map(compare, eyes, folds), strict=True)
+        run, masks, rhos, errors, same = zip(*map(compare, eyes, folds, strict=False), strict=True)
         print(
             f"| {name} | {np.median(run):.0f} | {np.median(masks):.0f} | {np.median(rhos):.4f} "
             f"| {np.median(errors):.3f} | {max(errors):.3f} | {sum(same)} of {len(eyes)} |",

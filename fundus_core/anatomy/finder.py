@@ -44,7 +44,7 @@ class Segmenter:
     segmenter: Forward
 
     @classmethod
-    def load(cls, finder: Path, segmenter: Path) -> "Segmenter":
+    def load(cls, finder: Path, segmenter: Path) -> Segmenter:
         from fundus_core.anatomy import unets
 
         return cls(unets.load(NETWORKS[0], finder), unets.load(NETWORKS[1], segmenter))

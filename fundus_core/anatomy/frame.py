@@ -22,18 +22,18 @@ class Frame:
     size: int
 
     @classmethod
-    def at(cls, center: np.ndarray, side: float, size: int) -> "Frame":
+    def at(cls, center: np.ndarray, side: float, size: int) -> Frame:
         whole_side = max(round(side), 1)
         left, top = np.rint(center - (whole_side - 1) / 2).astype(int)
         return cls(int(left), int(top), whole_side, size)
 
     @classmethod
-    def on_disc(cls, disc: np.ndarray, size: int, span: float = DISC_SPAN) -> "Frame":
+    def on_disc(cls, disc: np.ndarray, size: int, span: float = DISC_SPAN) -> Frame:
         """The square centred on the disc, which spans `span` of it."""
         return cls.at(centroid(disc), diameter(disc) / span, size)
 
     @classmethod
-    def around(cls, pixels: np.ndarray, size: int) -> "Frame":
+    def around(cls, pixels: np.ndarray, size: int) -> Frame:
         """The least square that holds the whole picture."""
         height, width = pixels.shape[:2]
         return cls.at(np.array([width - 1, height - 1]) / 2, max(width, height), size)

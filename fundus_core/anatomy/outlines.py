@@ -37,7 +37,7 @@ class Outlines:
     def diameter(self) -> float:
         return diameter(self.disc)
 
-    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> "Outlines":
+    def moved(self, move: Callable[[np.ndarray], np.ndarray]) -> Outlines:
         """Apply a function of (points, 2) arrays to every line."""
         cup, cropped_on = (None if x is None else move(x) for x in (self.cup, self.cropped_on))
         return Outlines(move(self.disc), cup, self.source, cropped_on)

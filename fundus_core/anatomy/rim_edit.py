@@ -52,7 +52,7 @@ class Rays:
     disc: np.ndarray
 
     @classmethod
-    def of(cls, outlines: Outlines) -> "Rays":
+    def of(cls, outlines: Outlines) -> Rays:
         assert outlines.cup is not None
         origin = centroid(outlines.cup)
         disc = np.maximum(reach(outlines.disc, origin, _RAYS), 1e-3)

@@ -70,10 +70,12 @@ class _Traced:
         self.grid = looks[maps[-1].name]
         return margins, maps[-1], gradients
 
-    def _gradients(self, rules: dict[str, str], images: tf.Tensor, sign: tf.Tensor) -> tf.Tensor:
+    def _gradients(
+        self, rules: dict[str, str], images: tf.Tensor, sign: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         with images.graph.gradient_override_map(rules):
             margins = self._margins(images, sign)
-        return tf.gradients(margins, images)[0]
+        return margins, tf.gradients(margins, images)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,7 @@ class KerasNetwork:
     @classmethod
     def of(
         cls, model: Model, change: Callable[[list[keras.Layer]], None] | None = None
-    ) -> "KerasNetwork":
+    ) -> KerasNetwork:
         """`change` may alter the weights of the layers, which it gets from the input upwards."""
         size = input_size(model.path, model.spec)  # which refuses an unsafe file
         try:
@@ -104,7 +106,7 @@ class KerasNetwork:
             ) from error
 
     @classmethod
-    def of_keras(cls, model: keras.Model, spec: InputSpec, size: int, name: str) -> "KerasNetwork":
+    def of_keras(cls, model: keras.Model, spec: InputSpec, size: int, name: str) -> KerasNetwork:
         """The network takes the model over."""
         if isinstance(model, keras.Sequential):
             model = keras.Model(model.inputs[0], model.outputs[0])
@@ -138,10 +140,14 @@ class KerasNetwork:
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.traced.guided_gradients if guided else self.traced.gradients
-        return np.asarray(self._run(graph, images))
+        return np.asarray(self._run(graph, images)[1])
+
+    def margins_and_gradients(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        margins, gradients = self._run(self.traced.gradients, images)
+        return np.asarray(margins), np.asarray(gradients)
 
     @property
-    def opposite(self) -> "KerasNetwork":
+    def opposite(self) -> KerasNetwork:
         return replace(self, sign=-self.sign)
 
     @property

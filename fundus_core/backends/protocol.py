@@ -20,7 +20,7 @@ class Classifier(Protocol):
         """Where on the image the cells of the CAM layer look."""
 
     @property
-    def opposite(self) -> "Classifier":
+    def opposite(self) -> Classifier:
         """The same network, with a margin that speaks for the other class."""
 
     def margin(self, image: np.ndarray) -> float:
@@ -37,6 +37,9 @@ class Classifier(Protocol):
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         """Compute the margin's gradient at each pixel, plainly or by Guided Backpropagation."""
+
+    def margins_and_gradients(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Compute each image's margin and its plain gradient, in one pass."""
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Compute the CAM layer's (rows, columns, channels), and the margin's gradient there."""

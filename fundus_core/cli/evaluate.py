@@ -66,7 +66,7 @@ def evaluate(
     raise typer.Exit(int(failed))
 
 
-def _measure(entries: "list[Entry]", models: "list[Model]", paths: list[Path]) -> "Evaluation":
+def _measure(entries: list[Entry], models: list[Model], paths: list[Path]) -> Evaluation:
     """Score the photographs, and say which of them do not count."""
     from tqdm import tqdm
 

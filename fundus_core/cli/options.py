@@ -68,7 +68,7 @@ def pairs(changes: list[str] | None) -> dict[str, str]:
     return dict(change.partition("=")[::2] for change in changes or [])
 
 
-def chosen_models(names: list[str], preprocessing: str | None) -> "list[Model]":
+def chosen_models(names: list[str], preprocessing: str | None) -> list[Model]:
     """Find the named models, and report any mistake in them before work is done."""
     from fundus_core.models.catalogue import own_model, select_models
 

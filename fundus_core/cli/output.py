@@ -47,7 +47,7 @@ def print_table(rows: list[Row]) -> None:
     lines += [[_shown(row.get(column, "")) for column in columns] for row in rows]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     for line in lines:
-        print_line(f"| {' | '.join(map(str.ljust, line, widths))} |")
+        print_line(f"| {' | '.join(map(str.ljust, line, widths, strict=False))} |")
 
 
 @contextmanager

@@ -68,7 +68,7 @@ def predict(
     raise typer.Exit(int(failed))
 
 
-def _described(file: str, eye: "Eye | FundusError") -> "tuple[Row, Eye | None]":
+def _described(file: str, eye: Eye | FundusError) -> tuple[Row, Eye | None]:
     from fundus_core.tasks.facts import eye_facts, rim_facts
 
     if isinstance(eye, FundusError):

@@ -93,7 +93,7 @@ def train(
     print_line(f"Done. To use these models, set FUNDUS_MODELS to {out}", err=True)
 
 
-def _training_set(entries: "list[Entry]") -> "TrainingSet":
+def _training_set(entries: list[Entry]) -> TrainingSet:
     from tqdm import tqdm
 
     from fundus_core.models.architectures import ARCHITECTURES

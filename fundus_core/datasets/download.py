@@ -174,6 +174,6 @@ def _unpack_if_sound(partial: Path, remote: Remote, folder: Path) -> bool:
         try:
             with zipfile.ZipFile(partial) as archive:
                 archive.extractall(folder)
-        except (zipfile.BadZipFile, zlib.error):
+        except zipfile.BadZipFile, zlib.error:
             return False
     return True

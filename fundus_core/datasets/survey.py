@@ -4,13 +4,12 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fundus_core.datasets import sheets
 from fundus_core.datasets.entry import FACTS, Problem
 from fundus_core.errors import UnreadableFile
 
-Found = TypeVar("Found")
 _SYSTEM_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"}
 
 
@@ -53,14 +52,14 @@ class Survey:
         self.claimed.add(table)
         self.note(f"{self.name_of(table)}: {reading}")
 
-    def once(self, read: Callable[[Path, "Survey"], Found], path: Path) -> Found:
+    def once[Found](self, read: Callable[[Path, Survey], Found], path: Path) -> Found:
         if (read, path) not in self._known:
             self._known[read, path] = read(path, self)
         found: Found = self._known[read, path]
         return found
 
-    def nearest(
-        self, read: Callable[[Path, "Survey"], Found], path: Path, levels: int
+    def nearest[Found](
+        self, read: Callable[[Path, Survey], Found], path: Path, levels: int
     ) -> Found | None:
         """What `read` finds in the nearest of the file's folders in which it finds anything."""
         return next(filter(None, (self.once(read, f) for f in path.parents[:levels])), None)

@@ -3,12 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import TypeVar
 
 from fundus_core.datasets.entry import Diagnosis, Split
 from fundus_core.photos.photograph import Side
-
-Meaning = TypeVar("Meaning")
 
 
 def comparable(text: str) -> str:
@@ -27,13 +24,13 @@ def plain(text: str) -> str:
     return re.sub(r"[^\w+-]|_|(?<=\w)-(?=\w)", "", word)
 
 
-def meaning(text: str, meanings: Mapping[str, Meaning]) -> Meaning | None:
+def meaning[Meaning](text: str, meanings: Mapping[str, Meaning]) -> Meaning | None:
     """Look a value up. One with a mark of doubt, as in "glaucoma?", "(OD)" or ">0", has no meaning."""
     is_marked = re.search(r"[?\u00bf*~\u00b1<>\u2264\u2265\u2260(\[]|^[.,]\d", comparable(text))
     return None if is_marked else meanings.get(plain(text))
 
 
-def vocabulary(words: dict[Meaning, str]) -> dict[str, Meaning]:
+def vocabulary[Meaning](words: dict[Meaning, str]) -> dict[str, Meaning]:
     return {word: meaning for meaning, listed in words.items() for word in listed.split()}
 
 

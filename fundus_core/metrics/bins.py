@@ -33,7 +33,7 @@ class Moves:
     size: int
 
     @classmethod
-    def drawn(cls, rng: np.random.Generator, count: int, size: int) -> "Moves":
+    def drawn(cls, rng: np.random.Generator, count: int, size: int) -> Moves:
         turns = np.exp(2j * np.pi * rng.random((count, 1)))
         return cls(turns, rng.uniform(0, size, (2, count, 1)), size)
 

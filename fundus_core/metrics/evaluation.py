@@ -54,7 +54,7 @@ class Evaluation:
     eyes: list[ScoredEye]
 
     @classmethod
-    def load(cls, path: Path) -> "Evaluation":
+    def load(cls, path: Path) -> Evaluation:
         try:
             stored = json.loads(path.read_bytes())
             if stored["format"] > FORMAT:
@@ -69,7 +69,7 @@ class Evaluation:
             path, json.dumps({"format": FORMAT, **asdict(self)}, separators=(",", ":")).encode()
         )
 
-    def keeping(self, is_kept: Callable[[ModelRecord], bool]) -> "Evaluation":
+    def keeping(self, is_kept: Callable[[ModelRecord], bool]) -> Evaluation:
         kept = [n for n, model in enumerate(self.models) if is_kept(model)]
         eyes = [replace(e, scores=e.scores and [e.scores[n] for n in kept]) for e in self.eyes]
         return Evaluation([self.models[n] for n in kept], eyes)

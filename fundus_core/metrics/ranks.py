@@ -32,7 +32,7 @@ class Ranks:
         threshold: float,
         *,
         per_area: bool = False,
-    ) -> "Ranks | None":
+    ) -> Ranks | None:
         """Rank the regions by their score, or by their score divided by their area."""
         if is_empty(saliency):
             return None
@@ -44,7 +44,7 @@ class Ranks:
         return cls(unit_ranks(region_shares(regions[y, x]) / area), at_random)
 
     @classmethod
-    def of_values(cls, values: dict[str, float]) -> "Ranks":
+    def of_values(cls, values: dict[str, float]) -> Ranks:
         """Rank the regions by reference values, which are never moved."""
         ranks = unit_ranks(np.array([values[region] for region in REGIONS]))
         return cls(ranks, ranks)

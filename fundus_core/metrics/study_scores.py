@@ -74,7 +74,7 @@ class StudyScores:
         eyes: np.ndarray | None = None,
         models: np.ndarray | None = None,
         methods: Sequence[str] | None = None,
-    ) -> "StudyScores":
+    ) -> StudyScores:
         """Keep the eyes and models that those masks mark, and those methods."""
         e, m = (
             np.arange(len(table)) if mask is None else np.flatnonzero(mask)
@@ -95,21 +95,21 @@ class StudyScores:
             self.counted[pairs],
         )
 
-    def complete(self, models: np.ndarray) -> "StudyScores":
+    def complete(self, models: np.ndarray) -> StudyScores:
         """Keep those models, on only the eyes that have every one of their maps."""
         has_all = np.asarray(self.computed[:, models].all(axis=(1, 2)))
         return self.part(
             eyes=has_all & self.counted[:, models & self.is_trained].any(axis=1), models=models
         )
 
-    def where_predicted(self, *, right: bool) -> "StudyScores":
+    def where_predicted(self, *, right: bool) -> StudyScores:
         """Count only the maps of right, or of wrong, predictions. The controls' all stay."""
         labels = self.eyes["label"].to_numpy()[:, None]
         called = np.where(self.says_glaucoma, "glaucoma", "normal")
         wanted = np.isin(labels, ["normal", "glaucoma"]) & ((called == labels) == right)
         return replace(self, counted=self.counted & (wanted | ~self.is_trained))
 
-    def per_area(self) -> "StudyScores":
+    def per_area(self) -> StudyScores:
         """Divide each region's score by its share of the crop's area."""
         area = self.area[:, :, None]
         return replace(
@@ -138,7 +138,7 @@ class Estimates:
         cells: Sequence[tuple[str, str]],
         by_eye: np.ndarray,
         **references: np.ndarray,
-    ) -> "Estimates":
+    ) -> Estimates:
         """Average each cell over the eyes. A reference rests on the same eyes as its cell."""
         table = pd.DataFrame(cells, columns=["row", "column"])
         table["value"] = mean_over(by_eye, axis=0)

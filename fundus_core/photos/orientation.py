@@ -16,13 +16,13 @@ class Orientation(NamedTuple):
     mirror: bool = False
 
     @classmethod
-    def stated(cls, turn: int | None, mirror: bool) -> "Orientation | None":
+    def stated(cls, turn: int | None, mirror: bool) -> Orientation | None:
         """Check a user's arguments. The result is None if they say nothing."""
         if turn not in (None, *TURNS):
             raise FundusError(f"A picture is turned by 0, 90, 180 or 270 degrees, not {turn!r}.")
         return cls(turn or 0, mirror) if turn is not None or mirror else None
 
-    def turned_by(self, degrees: int) -> "Orientation":
+    def turned_by(self, degrees: int) -> Orientation:
         """Add a clockwise turn of the picture as it now appears."""
         return self._replace(turn=(self.turn + (-degrees if self.mirror else degrees)) % 360)
 

@@ -22,7 +22,7 @@ class Panel:
     height: int
 
     @classmethod
-    def whole(cls, pixels: np.ndarray) -> "Panel":
+    def whole(cls, pixels: np.ndarray) -> Panel:
         return cls(0, 0, pixels.shape[1], pixels.shape[0])
 
     @property
@@ -40,7 +40,7 @@ class Panel:
         x, y = point - self.corner
         return bool(0 <= x < self.width and 0 <= y < self.height)
 
-    def squares(self) -> list["Panel"]:
+    def squares(self) -> list[Panel]:
         """Cut a long panel into equal parts that are roughly square."""
         across = max(int(self.width / self.height + 0.35), 1)
         down = max(int(self.height / self.width + 0.35), 1)

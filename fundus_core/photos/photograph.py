@@ -29,7 +29,7 @@ class Photograph:
     is_on_disk: bool = False
     is_simulated: bool = False
 
-    def oriented(self, orientation: Orientation | None) -> "Photograph":
+    def oriented(self, orientation: Orientation | None) -> Photograph:
         if orientation is None:
             return self
         return replace(self, pixels=orientation.of_pixels(self.pixels), orientation=orientation)

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +20,10 @@ from fundus_core.saliency.options import Option
 from fundus_core.saliency.registry import KINDS, METHODS, Family, Kind, Method
 from fundus_core.saliency.step import Step
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _MODULE = "fundus_own_methods"
 
 
-def saliency_method(
+def saliency_method[Function: Callable[..., Any]](
     title: str, kind: Kind, shows: str, options: Iterable[Option] = ()
 ) -> Callable[[Function], Function]:
     """Register the decorated function as a saliency method, whose id is the function's name.

@@ -33,7 +33,7 @@ class Step:
 def batches(count: int, size: int = BATCH) -> Iterator[slice]:
     """A small batch first, for an early picture."""
     stops = [*range(size // 2, count, size), count]
-    return map(slice, [0, *stops], stops)
+    return map(slice, [0, *stops], stops, strict=False)
 
 
 def plain_image(image: np.ndarray, kind: str, seed: int) -> np.ndarray:

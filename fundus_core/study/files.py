@@ -107,7 +107,7 @@ class Study:
             if not any(eye in labels or eye in stale for eye in eyes):
                 continue
             rows = pyarrow.parquet.read_table(file)
-            new = list(map(labels.get, eyes, rows["label"].to_pylist()))
+            new = list(map(labels.get, eyes, rows["label"].to_pylist(), strict=True))
             rows = rows.set_column(SCHEMA.names.index("label"), "label", pa.array(new, pa.string()))
             if len(rows := rows.filter([eye not in stale for eye in eyes])):
                 _write(file.parent, rows, over=file)

@@ -42,7 +42,7 @@ def _measure(entry: Entry) -> dict[str, float]:
         first = segment(photograph, drawn=None)[0]
         if isinstance(first, Refused):
             raise first
-    except (UnreadableFile, Refused):
+    except UnreadableFile, Refused:
         misses = ["centre_found", "dice_disc", "dice_cup"] if entry.drawing else []
         return {"refused": 1} | dict.fromkeys(misses + ["side_right"] * bool(entry.side), 0)
     found, p_right = first.outlines, first.p_right

@@ -78,15 +78,15 @@ class Eye:
         disc = self.frame(size).inward(self.outlines.disc)
         return self.side and region_map(disc, size, self.side, scheme_named(scheme))
 
-    def with_side(self, side: Side) -> "Eye":
+    def with_side(self, side: Side) -> Eye:
         """Give the same eye, stated to be a right (OD) or a left (OS) one."""
         return replace(self, laterality=decide_side(user=checked_side(side)))
 
-    def with_outlines(self, outlines: Outlines) -> "Eye":
+    def with_outlines(self, outlines: Outlines) -> Eye:
         check_drawn(self.photograph, outlines)
         return replace(self, outlines=outlines)
 
-    def edited(self, side: Side | None, outlines: Outlines | None) -> "Eye":
+    def edited(self, side: Side | None, outlines: Outlines | None) -> Eye:
         eye = self.with_outlines(outlines) if outlines else self
         return eye.with_side(side) if side else eye
 

@@ -45,7 +45,7 @@ class Result:
     scores: Scores | None
 
     @classmethod
-    def of(cls, explanation: Explanation, display: Display) -> "Result":
+    def of(cls, explanation: Explanation, display: Display) -> Result:
         return cls(explanation, display, explanation.scores(display.scheme, display.threshold))
 
     @property

@@ -5,15 +5,13 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from fundus_core.tasks.provenance import fingerprint
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True, eq=False)
-class Task(Generic[Result]):
+class Task[Result]:
     """`run(*arguments)` yields (share done, result so far) after each batch.
 
     `name` holds whatever else the result depends on, such as a version. Only a task that
@@ -65,6 +63,8 @@ def remembering() -> Runner:
     return run
 
 
-def in_one_step(function: Callable[..., Result], *arguments: Any) -> Iterator[tuple[float, Result]]:
+def in_one_step[Result](
+    function: Callable[..., Result], *arguments: Any
+) -> Iterator[tuple[float, Result]]:
     """Serve as the `run` of a task that is one plain call."""
     yield 1, function(*arguments)

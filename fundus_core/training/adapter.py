@@ -77,7 +77,7 @@ class Neutral:
     ignored: np.ndarray
 
     @classmethod
-    def of(cls, activations: np.ndarray, groups: np.ndarray) -> "Neutral":
+    def of(cls, activations: np.ndarray, groups: np.ndarray) -> Neutral:
         """Fit the coordinates to a mean eye that weighs each of the `groups` equally."""
         cells = activations.reshape(len(activations), -1, activations.shape[-1])
         deviation = floored_deviation(cells)

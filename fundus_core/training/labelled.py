@@ -26,7 +26,7 @@ class Labelled:
     outlines: Outlines
 
     @classmethod
-    def of(cls, entry: Entry, pixels: np.ndarray, outlines: Outlines, size: int) -> "Labelled":
+    def of(cls, entry: Entry, pixels: np.ndarray, outlines: Outlines, size: int) -> Labelled:
         wider = Frame.on_disc(outlines.disc, round(_MARGIN * size), DISC_SPAN / _MARGIN)
         crop = Frame.on_disc(outlines.disc, size).cut(pixels)
         return cls(entry, crop, wider.cut(pixels), wider.place(outlines))

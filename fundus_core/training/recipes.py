@@ -7,7 +7,7 @@ In them, "twin" is the label-randomized control, and "top" is the head.
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
@@ -133,11 +133,10 @@ RECIPES: dict[str, ShippedRecipe | PaperRecipe] = {
     "shipped": ShippedRecipe(),
     "paper": PaperRecipe(),
 }
-Recipe = TypeVar("Recipe")
 _LEAST = {"folds": 2, "batch": 1, "rank": 1, "copies": 1, "resaved_copies": 1, "base_epochs": 1}
 
 
-def changed(recipe: Recipe, changes: Mapping[str, str]) -> Recipe:
+def changed[Recipe](recipe: Recipe, changes: Mapping[str, str]) -> Recipe:
     """With numbers replaced, as in {"classifier.folds": "3"}."""
     known = numbers_of(recipe)
     for key, text in changes.items():

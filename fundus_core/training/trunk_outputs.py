@@ -36,7 +36,7 @@ class TrunkOutputs:
     @classmethod
     def of(
         cls, base: Base, eyes: list[Labelled], recipe: ClassifierRecipe, precision: str, work: Path
-    ) -> "TrunkOutputs":
+    ) -> TrunkOutputs:
         with layers_in(precision):
             trunk, last_stage = folds.build_trunk_and_last_stage(base)
         features = tf.function(lambda x: trunk(x), autograph=False)

@@ -28,9 +28,7 @@ class Example:
     dataset: str
 
     @classmethod
-    def of(
-        cls, pixels: np.ndarray, outlines: Outlines, side: Side | None, dataset: str
-    ) -> "Example":
+    def of(cls, pixels: np.ndarray, outlines: Outlines, side: Side | None, dataset: str) -> Example:
         scale = min(1, 1024 / max(pixels.shape), 170 / outlines.diameter)
         pyramid = [reduce(pixels, scale)]
         for _ in range(3):

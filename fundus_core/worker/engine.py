@@ -15,12 +15,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any
 
 import fundus_core
 from fundus_core.errors import FundusError
 from fundus_core.locations import cache_folder
-from fundus_core.tasks.task import Result, Task
+from fundus_core.tasks.task import Task
 from fundus_core.worker.cache import Results
 from fundus_core.worker.process import FAILED
 
@@ -39,7 +39,7 @@ _NO_TENSORFLOW = (
 
 
 @dataclass(frozen=True, eq=False)
-class State(Generic[Result]):
+class State[Result]:
     """How far a task is, from 0 to 1, and its result so far or its error."""
 
     done: float = 0
@@ -94,10 +94,10 @@ class Engine:
     def worker_pid(self) -> int:
         return self._worker.process.pid
 
-    def ask(self, task: Task[Result], client: str, wait: float = 0) -> State[Result]:
+    def ask[Result](self, task: Task[Result], client: str, wait: float = 0) -> State[Result]:
         return self.ask_all([task], client, wait)[0]
 
-    def ask_all(
+    def ask_all[Result](
         self, tasks: Sequence[Task[Result]], client: str, wait: float = 0
     ) -> list[State[Result]]:
         """The tasks' states, after at most `wait` seconds for them to finish, one after another.
@@ -116,7 +116,9 @@ class Engine:
                 self._changed.wait_for(lambda: all(map(self._is_finished, tasks)), wait)
             return [self._state(task) for task in tasks]
 
-    def in_spare_time(self, task: Task[Result], give_up: Callable[[], bool]) -> Result | None:
+    def in_spare_time[Result](
+        self, task: Task[Result], give_up: Callable[[], bool]
+    ) -> Result | None:
         """The result of a task of one batch, started only once nobody has asked for a while."""
         with self._changed:
             while not (self._closed or give_up() or self._is_finished(task)):
@@ -154,7 +156,7 @@ class Engine:
         self._thread.join()
         self._worker.stop()
 
-    def _state(self, task: Task[Result]) -> State[Result]:
+    def _state[Result](self, task: Task[Result]) -> State[Result]:
         if self._results.has(task):
             return State(1, self._results.get(task))
         return self._runs[task.key].state if task.key in self._runs else State()
@@ -267,7 +269,7 @@ class _Worker:
             pickle.dump((key, task, wanted), self.process.stdin)
             self.process.stdin.flush()
             return pickle.load(self.process.stdout)
-        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
+        except OSError, ValueError, EOFError, pickle.UnpicklingError:
             return None
 
     def stop(self) -> None:

@@ -90,11 +90,11 @@ class Graphs:
         activations = forward(self.last_stage, weights, given)[self.last_stage[-1].name]
         return activations, *self._head(weights, activations, guided=False)
 
-    def _gradients(self, guided: bool, kept: Values, weights: Tensors) -> tf.Tensor:
+    def _gradients(self, guided: bool, kept: Values, weights: Tensors) -> tuple[tf.Tensor, ...]:
         values = forward(self.last_stage, weights, {INPUT: kept[self.trunk[-1].name]})
-        _, gradients = self._head(weights, values[self.last_stage[-1].name], guided)
+        margins, gradients = self._head(weights, values[self.last_stage[-1].name], guided)
         gradients = backward(self.last_stage, weights, values, gradients, guided=guided)
-        return backward(self.trunk, self.weights, kept, gradients, guided=guided)
+        return margins, backward(self.trunk, self.weights, kept, gradients, guided=guided)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,10 +126,14 @@ class FoldNetwork:
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.graphs.guided_gradients if guided else self.graphs.gradients
-        return np.asarray(graph(self.graphs.kept(images), self.weights))
+        return np.asarray(graph(self.graphs.kept(images), self.weights)[1])
+
+    def margins_and_gradients(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        margins, gradients = self.graphs.gradients(self.graphs.kept(images), self.weights)
+        return np.asarray(margins), np.asarray(gradients)
 
     @functools.cached_property
-    def opposite(self) -> "FoldNetwork":
+    def opposite(self) -> FoldNetwork:
         """The same network with its two logits swapped, whose margin speaks for normal."""
         kernel, bias = self.weights["output"]
         return replace(self, weights=self.weights | {"output": [kernel[:, ::-1], bias[::-1]]})

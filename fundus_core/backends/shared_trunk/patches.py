@@ -19,20 +19,20 @@ class Boxes:
     size: np.ndarray
 
     @classmethod
-    def covering(cls, starts: np.ndarray, stops: np.ndarray, limit: np.ndarray) -> "Boxes":
+    def covering(cls, starts: np.ndarray, stops: np.ndarray, limit: np.ndarray) -> Boxes:
         starts = starts.clip(0)
         size = (np.minimum(stops, limit) - starts).max(axis=0).clip(1)
         return cls(np.minimum(starts, limit - size), size)
 
     @classmethod
-    def of_changes(cls, images: np.ndarray, known: np.ndarray) -> "Boxes":
+    def of_changes(cls, images: np.ndarray, known: np.ndarray) -> Boxes:
         changed = (images != known).reshape(*images.shape[:2], -1)
         columns = changed.any(axis=1).reshape(len(images), *known.shape[1:]).any(axis=-1)
         lines = np.stack([changed.any(axis=2), columns], axis=1)
         starts, stops = lines.argmax(axis=-1), len(known) - lines[..., ::-1].argmax(axis=-1)
         return cls.covering(starts, stops * lines.any(axis=-1), np.array(known.shape[:2]))
 
-    def equal(self, other: "Boxes") -> bool:
+    def equal(self, other: Boxes) -> bool:
         return np.array_equal(self.starts, other.starts) and np.array_equal(self.size, other.size)
 
 

@@ -95,7 +95,7 @@ def thumbnail(item: Item) -> str | None:
         return item.thumbnail
     try:
         return _thumbnail_of(item.entry.path, item.entry.path.stat().st_mtime_ns)
-    except (FundusError, OSError):
+    except FundusError, OSError:
         return None
 
 

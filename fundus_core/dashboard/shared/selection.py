@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -22,8 +22,6 @@ from fundus_core.dashboard.shared.secret import server_secret
 from fundus_core.dashboard.shared.sessions import this_run
 
 PAGES = {"Explore": "app.py"} | {x: f"pages/{x}.py" for x in ("Compare", "Analysis", "Models")}
-T = TypeVar("T")
-Number = TypeVar("Number", int, float)
 Address = dict[str, list[str]]
 Widget = Callable[..., Any]
 
@@ -92,12 +90,14 @@ def is_on(name: str) -> bool:
     return text(name) == "true"
 
 
-def one_of(name: str, options: Iterable[T], default: T) -> T:
+def one_of[T](name: str, options: Iterable[T], default: T) -> T:
     """Give the selected option, or the default if the address names none of them."""
     return next((option for option in options if str(option) == text(name)), default)
 
 
-def number_in(name: str, low: Number, high: Number, default: Number) -> Number:
+def number_in[Number: (int, float)](
+    name: str, low: Number, high: Number, default: Number
+) -> Number:
     """Give the selected number, or the default if the address has none within the limits."""
     with suppress(ValueError):
         if low <= (value := type(default)(text(name) or "")) <= high:
@@ -117,7 +117,9 @@ def token_for(location: Path) -> str:
     return token[:12]
 
 
-def one(widget: Widget, label: str, options: Iterable[T], name: str, default: T, **style: Any) -> T:
+def one[T](
+    widget: Widget, label: str, options: Iterable[T], name: str, default: T, **style: Any
+) -> T:
     """Draw a selectbox, radio, select slider, pills or segmented control for one of the options.
 
     With None as the default, the choice can be cleared.
@@ -135,7 +137,7 @@ def one(widget: Widget, label: str, options: Iterable[T], name: str, default: T,
     return value
 
 
-def several(
+def several[T](
     widget: Widget,
     label: str,
     options: Iterable[T],
@@ -154,7 +156,7 @@ def several(
     return value
 
 
-def number(
+def number[Number: (int, float)](
     widget: Widget, label: str, low: Number, high: Number, name: str, default: Number, **style: Any
 ) -> Number:
     """Draw a slider or a number input."""
@@ -199,7 +201,7 @@ def path_box(label: str, name: str, cleared: Iterable[str] = (), **style: Any) -
     return path(name)
 
 
-def watch(
+def watch[T](
     name: str,
     value: T,
     on_pick: Callable[[T], None],
@@ -233,7 +235,9 @@ def watch(
     return drawn.initial, {"key": drawn.key, "on_change": changed}
 
 
-def _bind(name: str, value: T, default: T, identity: Hashable = None) -> tuple[T, dict[str, Any]]:
+def _bind[T](
+    name: str, value: T, default: T, identity: Hashable = None
+) -> tuple[T, dict[str, Any]]:
     def select(picked: T) -> None:
         change(**{name: None if _as_set(picked) == _as_set(default) else picked})
 

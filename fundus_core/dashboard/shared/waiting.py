@@ -10,7 +10,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from fundus_core.dashboard.shared.visitor import this_visitor
-from fundus_core.tasks.task import Result, Runner, Task
+from fundus_core.tasks.task import Runner, Task
 from fundus_core.worker.engine import State, shared_engine
 
 # A quick task is worth a short wait: it saves drawing the page twice.
@@ -37,7 +37,7 @@ def runner(doing: str, lane: str = "main") -> Runner:
     return run
 
 
-def ask_all(
+def ask_all[Result](
     tasks: Sequence[Task[Result]], doing: str, lane: str, *, wait: float = 0, early: Early = True
 ) -> list[State[Result]]:
     """A page's lanes take turns. With `early` it is redrawn as the tasks advance, or as each ends."""
