@@ -11,6 +11,7 @@ import safetensors.numpy
 from fundus_core.errors import FundusError
 
 _FILE = "model.safetensors"
+_DAY_SECONDS = 86400
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
@@ -50,8 +51,10 @@ class HubWeights:
     def fetch(self) -> Path:
         if path := self.on_disk():
             return path
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
+        # A timeout that is set to years, to mean "never", overflows in the hub's HTTP client.
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY_SECONDS)
         try:
             return Path(hf_hub_download(self.repository, _FILE, revision=self.revision))
         except Exception as error:  # the HTTP client's errors and the hub's share no type

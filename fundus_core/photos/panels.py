@@ -87,7 +87,8 @@ def find_panels(pixels: np.ndarray) -> list[Panel]:
 
 def largest_channel(pixels: np.ndarray) -> np.ndarray:
     """Give each pixel's largest value, many times faster than NumPy's `max` over so short an axis."""
-    return np.asarray(np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2]))
+    red, green, blue = np.moveaxis(pixels, -1, 0)
+    return np.maximum(np.maximum(red, green), blue)
 
 
 def _is_warm(pixels: np.ndarray, ground: np.ndarray) -> np.ndarray:
