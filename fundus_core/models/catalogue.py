@@ -8,6 +8,7 @@ from typing import Any
 from fundus_core.errors import FundusError
 from fundus_core.locations import models_folders
 from fundus_core.models.architectures import ARCHITECTURES
+from fundus_core.models.ensemble import ENSEMBLE, Ensemble
 from fundus_core.models.keras_files import is_keras
 from fundus_core.models.model import Control, Model, read_folder, read_model
 
@@ -91,25 +92,35 @@ def unusable_files() -> dict[str, str]:
     }
 
 
-def select_models(names: ModelNames) -> list[Model]:
+def select_models(names: ModelNames, *, ensembles: bool = False) -> list[Model]:
     """Find models by name, by file or by group.
 
     The groups are an architecture's folds, "all" that vote, the user's "own" Keras files, and the
-    "shuffled", "untrained" or all "controls".
+    "shuffled", "untrained" or all "controls". The "ensemble" stands for its members, unless the
+    caller can use `ensembles`.
     """
     chosen: dict[str, Model] = {}
     for name in [names] if isinstance(names, str | os.PathLike | Model) else names:
-        for model in [name] if isinstance(name, Model) else _meant(os.fspath(name)):
+        meant = [name] if isinstance(name, Model) else _meant(os.fspath(name))
+        if isinstance(meant[0], Ensemble) and not ensembles:
+            meant = list(meant[0].members)
+        for model in meant:
             if chosen.setdefault(model.name, model) != model:
                 raise FundusError(f"Two of the models are called {model.name}. Rename one.")
     return list(chosen.values())
 
 
-def select_model(name: ModelName) -> Model:
-    first, *others = select_models(name)
+def select_model(name: ModelName, *, ensembles: bool = False) -> Model:
+    first, *others = select_models(name, ensembles=ensembles)
     if others:
-        raise FundusError(f"{name!r} means several models. Name one, such as {first.name}.")
+        said = name.name if isinstance(name, Model) else name
+        raise FundusError(f"{said!r} means several models. Name one, such as {first.name}.")
     return first
+
+
+def ensemble() -> Ensemble:
+    """Take all the models that vote as one."""
+    return Ensemble.of(select_models("all"))
 
 
 def controls_of(model: Model) -> dict[Control, Model]:
@@ -126,6 +137,8 @@ def _meant(name: str) -> list[Model]:
             return model.name, model.control, "controls"
         return model.name.lower(), model.group, "all" if model.votes else "own"
 
+    if name.lower() == ENSEMBLE:
+        return [ensemble()]
     if is_keras(Path(name)) and Path(name).expanduser().exists():
         return [own_model(name)]
     known = catalogue(controls=True).values()

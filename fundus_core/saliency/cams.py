@@ -9,6 +9,9 @@ from fundus_core.backends.protocol import Classifier
 from fundus_core.models.architectures import Grid
 from fundus_core.saliency.step import Step
 
+# A Gaussian's sigma, in cells. It is the least at which equal cells give an even map.
+_SPREAD = 0.5
+
 
 def cell_positions(grid: Grid, cells: int, size: int) -> np.ndarray:
     """Each pixel's place along a row of cells. Pixels past the outer cells belong to those."""
@@ -19,6 +22,20 @@ def as_blocks(cam: np.ndarray, grid: Grid, size: int) -> np.ndarray:
     """Give each pixel the value of the cell that looks nearest to it."""
     nearest = np.floor(cell_positions(grid, len(cam), size) + 0.5).astype(int)
     return cam[np.ix_(nearest, nearest)].astype(np.float32)
+
+
+def spread_out(cam: np.ndarray, grid: Grid, size: int) -> np.ndarray:
+    """Share out each cell's value among the pixels round its centre. The map keeps the cells' sum."""
+    centres = grid.first + grid.stride * np.arange(len(cam))
+    weights = np.exp(-0.5 * ((np.arange(size)[:, None] - centres) / (_SPREAD * grid.stride)) ** 2)
+    weights /= weights.sum(axis=0)
+    return np.asarray(weights @ cam @ weights.T, np.float32)
+
+
+def hires_cam(network: Classifier, image: np.ndarray) -> Iterator[Step]:
+    """Draelos and Carin 2020, with its sign kept."""
+    cam = np.einsum("ijk,ijk->ij", *network.activations(image))
+    yield Step(1, {"hirescam": spread_out(cam, network.grid, len(image))}, network.grid.stride)
 
 
 def grad_cam(network: Classifier, image: np.ndarray) -> Iterator[Step]:

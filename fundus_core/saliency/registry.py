@@ -33,6 +33,8 @@ class Family:
 
 @dataclass(frozen=True)
 class Method:
+    """A `signed` map shares out the model's log-odds, so several models' maps can be averaged."""
+
     id: str
     title: str
     kind: Kind
@@ -40,6 +42,7 @@ class Method:
     shows: str
     in_paper: bool = True
     is_own: bool = False
+    signed: bool = False
 
 
 _SEED = Option("seed", "Seed", 0, (0, 2**31 - 1))
@@ -146,6 +149,15 @@ METHODS = {
             "Shows the pixels whose effect on the answer varies most between noisy copies.",
         ),
         Method(
+            "hirescam",
+            "HiResCAM",
+            "contribution",
+            Family("hirescam", cams.hires_cam),
+            "Shows the evidence for and against glaucoma, as the models weigh it.",
+            in_paper=False,
+            signed=True,
+        ),
+        Method(
             "gradcampp",
             "Grad-CAM++",
             "contribution",
@@ -164,7 +176,7 @@ METHODS = {
     ]
 }
 DEFAULT_METHOD = "gradcam"
-QUICK_METHODS = (DEFAULT_METHOD, "grad", "guided")
+QUICK_METHODS = ("gradcam", "grad", "guided")
 
 
 def method_named(name: str) -> Method:

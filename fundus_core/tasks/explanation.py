@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 from scipy.special import expit
 from threadpoolctl import ThreadpoolController
@@ -16,6 +17,7 @@ from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME
 from fundus_core.backends.protocol import Classifier
 from fundus_core.datasets.entry import Diagnosis
+from fundus_core.errors import FundusError
 from fundus_core.metrics.calls import Call, call_of
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, is_empty, score_map
 from fundus_core.models.catalogue import (
@@ -23,9 +25,11 @@ from fundus_core.models.catalogue import (
     Model,
     ModelName,
     ModelNames,
+    ensemble,
     select_model,
     select_models,
 )
+from fundus_core.models.ensemble import Ensemble
 from fundus_core.saliency.registry import (
     DEFAULT_METHOD,
     QUICK_METHODS,
@@ -38,17 +42,24 @@ from fundus_core.saliency.registry import (
 )
 from fundus_core.saliency.step import Step
 from fundus_core.tasks.eye import Eye
-from fundus_core.tasks.prediction import predicted_class
+from fundus_core.tasks.prediction import Crops, Prediction, crops_for, predicted_class
 from fundus_core.tasks.task import Runner, Task, run_here
+
+_COARSE = 56  # pixels along a side, which is enough to tell where a smooth map is strongest
 
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """A family's maps so far, the model's score, and the seconds of computing that they took."""
+    """A family's maps so far, the model's score, and the seconds of computing that they took.
+
+    An ensemble also gives its members' `votes`, and each architecture's evidence for glaucoma.
+    """
 
     step: Step
     p_glaucoma: float
     seconds: float
+    votes: Prediction | None = None
+    by_group: dict[str, np.ndarray] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +70,9 @@ class Explanation:
     ----------
     map : (size, size) float array
         The raw map, on the pixels of `crop`. Larger values are more salient.
+    signed_map : (size, size) float array or None
+        For HiResCAM, each pixel's part of the log-odds: positive for glaucoma and negative
+        against it, whichever class is explained.
     crop : (size, size, 3) uint8 array
         The network's exact input. Its colours may be scaled; `eye.crop` has the true ones.
     p_glaucoma, call, explained_class
@@ -83,6 +97,10 @@ class Explanation:
     @property
     def map(self) -> np.ndarray:
         return self.progress.step.maps[self.method.id]
+
+    @property
+    def signed_map(self) -> np.ndarray | None:
+        return _sign_of(self.p_glaucoma) * self.map if self.method.signed else None
 
     @property
     def p_glaucoma(self) -> float:
@@ -127,7 +145,7 @@ class Explanation:
 
 def explain(
     eye: Eye,
-    model: ModelName = DEFAULT_MODEL,
+    model: ModelName | None = None,
     method: str = DEFAULT_METHOD,
     settings: Mapping[str, object] | None = None,
 ) -> Explanation:
@@ -137,10 +155,11 @@ def explain(
     ----------
     eye : Eye
         From `read_eye`.
-    model : str, path or Model
-        One model, such as "resnet50-1" or a Keras file.
+    model : str, path or Model, optional
+        One model, such as "resnet50-1" or a Keras file, or "ensemble" for all twenty as one. The
+        default is the ensemble for HiResCAM, and "resnet50-1" for every other method.
     method : str
-        A method's id, such as "gradcam" or "smoothgrad".
+        A method's id, such as "hirescam", "gradcam" or "smoothgrad".
     settings : dict, optional
         Changes to the method's defaults, such as {"scorecam.masks": "all"}.
 
@@ -155,12 +174,13 @@ def explain(
     >>> explanation.map.shape, explanation.explained_class, explanation.settings["samples"]
     ((224, 224), 'normal', 2)
     """
-    return next(explain_many(eye, select_model(model), method_named(method).id, settings))
+    chosen = None if model is None else select_model(model, ensembles=True)
+    return next(explain_many(eye, chosen, method_named(method).id, settings))
 
 
 def explain_many(
     eye: Eye,
-    models: ModelNames = DEFAULT_MODEL,
+    models: ModelNames | None = None,
     methods: str | Iterable[str] = "all",
     settings: Mapping[str, object] | None = None,
 ) -> Iterator[Explanation]:
@@ -170,8 +190,9 @@ def explain_many(
     ----------
     eye : Eye
         From `read_eye`.
-    models : str, path, Model, or a list of them
-        Such as "resnet50-1", "resnet50" for its five folds, or "all".
+    models : str, path, Model, or a list of them, optional
+        Such as "resnet50-1", "resnet50" for its five folds, or "all" for each of the twenty. The
+        default is as for `explain`.
     methods : str or list of str
         Methods' ids. "all" means the paper's nine.
     settings : dict, optional
@@ -190,8 +211,14 @@ def explain_many(
     resnet50-2 gradcam
     """
     chosen = select_methods(methods)
+    if models is None:
+        for model, own in itertools.groupby(chosen, default_model):
+            yield from explain_many(eye, model, [method.id for method in own], settings)
+        return
+    selected = select_models(models, ensembles=True)
+    check_pairs(selected, chosen)
     families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
-    for _, group in itertools.groupby(select_models(models), lambda m: (m.group, m.input)):
+    for _, group in itertools.groupby(selected, lambda m: (m.group, m.input)):
         sisters, later = list(group), defaultdict(list)
         for family, values in families.items():
             wanted = [(m, x, values) for m in sisters for x in chosen if x.family == family]
@@ -199,6 +226,21 @@ def explain_many(
                 later[each.model].append(each)
             yield from later.pop(sisters[0], [])
         yield from itertools.chain(*later.values())
+
+
+def default_model(method: Method) -> Model:
+    """Give the model that a method explains unless another is chosen."""
+    return ensemble() if method.signed else select_model(DEFAULT_MODEL)
+
+
+def check_pairs(models: Iterable[Model], methods: Iterable[Method]) -> None:
+    """Raise if a method is to explain an ensemble, but its maps cannot be averaged."""
+    unfit = [method.title for method in methods if not method.signed]
+    if unfit and any(isinstance(model, Ensemble) for model in models):
+        raise FundusError(
+            f"{unfit[0]} explains one model at a time: only HiResCAM's maps can be averaged over "
+            f"the ensemble. Name one model, such as {DEFAULT_MODEL}, or all for a map of each."
+        )
 
 
 def explanations(
@@ -210,9 +252,11 @@ def explanations(
     tasks: dict[tuple[Model, Family, str], Task[Progress]] = {}
     in_turn = sorted(zip(names, wanted, strict=True), key=lambda x: x[1][1].id not in QUICK_METHODS)
     for name, (model, method, settings) in in_turn:
-        arguments = (crop(model.input), model, method.family, settings)
+        given = crops_for(eye, model.members) if isinstance(model, Ensemble) else crop(model.input)
+        arguments = (given, model, method.family, settings)
         shares = f"{model.group} {method.family.name}"
-        tasks.setdefault(name, Task("maps", _maps, arguments, eye.photograph.is_on_disk, shares))
+        compute = _ensemble_maps if isinstance(model, Ensemble) else _maps
+        tasks.setdefault(name, Task("maps", compute, arguments, eye.photograph.is_on_disk, shares))
     progress = dict(zip(tasks, run(list(tasks.values())), strict=True))
     return [
         progress[name] and Explanation(eye, *each, crop(each[0].input), progress[name])
@@ -222,6 +266,40 @@ def explanations(
 
 def _maps(*arguments: Any) -> Iterator[tuple[float, Progress]]:
     return ((progress.step.done, progress) for progress in compute_maps(*arguments))
+
+
+def _ensemble_maps(
+    crops: Crops, model: Ensemble, family: Family, settings: Settings
+) -> Iterator[tuple[float, Progress | None]]:
+    """Average the members' signed maps. There is no early picture, since the class is not known."""
+    from fundus_core.backends.loading import load_network
+
+    scores, maps, seconds, grain = {}, defaultdict(list), 0.0, 0.0
+    for member in model.members:
+        if scores and member.group not in maps:
+            yield len(scores) / len(model.members), None
+        network, crop = load_network(member), crops[member.input].astype(np.float32)
+        started = time.perf_counter()
+        scores[member.name] = float(expit(network.margin(crop)))
+        step = _advance(family.run(network, crop, **settings))
+        assert step
+        maps[member.group].append(_resampled(step.maps[family.name], model.size))
+        grain = max(grain, step.grain * model.size / member.size)
+        seconds += time.perf_counter() - started
+    votes, mean = Prediction(scores), np.mean([*itertools.chain(*maps.values())], axis=0)
+    step = Step(1, {family.name: _sign_of(votes.p_glaucoma) * mean}, grain)
+    by_group = {group: _resampled(np.mean(x, axis=0), _COARSE) for group, x in maps.items()}
+    yield 1, Progress(step, votes.p_glaucoma, seconds, votes, by_group)
+
+
+def _resampled(signed_map: np.ndarray, size: int) -> np.ndarray:
+    """Give a map another size, and keep its sum."""
+    resized = cv2.resize(signed_map, (size, size), interpolation=cv2.INTER_AREA)
+    return resized * (len(signed_map) / size) ** 2
+
+
+def _sign_of(p_glaucoma: float) -> int:
+    return 1 if predicted_class(p_glaucoma) == "glaucoma" else -1
 
 
 def compute_maps(

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TypeVar
 
 import numpy as np
 from scipy.special import expit
@@ -18,7 +17,6 @@ from fundus_core.saliency.step import BATCH
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.task import Task
 
-Tag = TypeVar("Tag")
 Crops = dict[ModelInput, np.ndarray]
 
 
@@ -90,7 +88,7 @@ def _predict(crops: Crops, models: list[Model]) -> Iterator[tuple[float, Predict
         yield len(scores) / len(models), Prediction(dict(scores))
 
 
-def predict_each(
+def predict_each[Tag](
     tagged: Iterable[tuple[Tag, Eye | None]], models: list[Model]
 ) -> Iterator[tuple[Tag, Prediction | None]]:
     """In order, a batch at a time. Only an eye's crops wait for the rest of its batch."""
@@ -104,7 +102,7 @@ def predict_each(
             yield tag, Prediction(dict(scores)) if scores else None
 
 
-def crops_for(eye: Eye, models: list[Model]) -> Crops:
+def crops_for(eye: Eye, models: Iterable[Model]) -> Crops:
     return {form: eye.crop(*form) for form in dict.fromkeys(model.input for model in models)}
 
 

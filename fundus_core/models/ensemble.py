@@ -1,0 +1,49 @@
+"""All the models that vote, explained as one. Imports no TensorFlow."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fundus_core.models.model import Model, ModelInput
+
+ENSEMBLE = "ensemble"
+_SHIPPED_COUNT = 20
+
+
+@dataclass(frozen=True)
+class Ensemble(Model):
+    """Several models whose score is the mean of theirs. Only its `members` can be loaded."""
+
+    members: tuple[Model, ...] = ()
+
+    @classmethod
+    def of(cls, members: Sequence[Model]) -> Ensemble:
+        first, count = members[0], len(members)
+        return cls(
+            name=ENSEMBLE,
+            title="All twenty" if count == _SHIPPED_COUNT else f"All {count} models",
+            kind="ensemble",
+            group=ENSEMBLE,
+            backend=first.backend,
+            path=first.path.parent,
+            modified=max(member.modified for member in members),
+            members=tuple(members),
+        )
+
+    @functools.cached_property
+    def input(self) -> ModelInput:
+        """The crop on which its map is drawn. Each member still reads its own."""
+        return self.members[0].input
+
+    @functools.cached_property
+    def size(self) -> int:
+        return self.input.size
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return hashlib.sha256("".join(m.digest for m in self.members).encode()).hexdigest()
+
+    @property
+    def is_shipped(self) -> bool:
+        return all(member.is_shipped for member in self.members)
