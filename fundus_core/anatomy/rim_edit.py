@@ -33,13 +33,14 @@ _DARK = 16  # added before colours are divided, since a channel may be black
 # The movement is worked out on a small square, and these lengths are in its pixels.
 _SIZE, _SPAN = 144, 0.9
 _WIDEST_VESSEL = 25
-_VESSEL_REACH = 5
-_CUP_EDGE = 4
+_VESSEL_REACH = 6
+_CUP_EDGE = 3.5
 
 # Chosen on RIM-ONE DL training eyes, by their look and by what the segmenter measures.
-_FOLLOW_OUTWARDS, _FOLLOW_INWARDS = 0.5, 0.85  # the part of the tissue's way that vessels go
+_FOLLOW_OUTWARDS, _FOLLOW_INWARDS = 0.3, 0.7  # the part of the tissue's way that vessels go
 _PALLOR = np.array([1.35, 1.1, 0.7])  # a cup's colour, in units of the rim's brightest channel
-_LEAST_PALLOR = 0.45  # how far a new cup's colour is from the rim's towards that
+_LEAST_PALLOR = 0.55  # how far a new cup's colour is from the rim's towards that
+_BRIGHTEST = 230  # a brighter rim counts as this bright, or its cup would burn out
 _OPACITY = 0.45  # how much of a change in the tissue's colour a vessel hides
 
 
@@ -106,6 +107,13 @@ def edit_rim(
     A positive share takes that part of the rim's width away, and a negative one gives that part of
     the cup's radius back. With `sham`, the tissue moves as far, but along the cup's edge.
     """
+    return _painted(pixels, outlines.disc, *movement(pixels, outlines, shares, sham=sham))
+
+
+def movement(
+    pixels: np.ndarray, outlines: Outlines, shares: np.ndarray, *, sham: bool = False
+) -> tuple[Frame, np.ndarray, np.ndarray]:
+    """Give a small square on the disc, where each of its pixels comes from, and its change of colour."""
     frame = Frame.at(
         (outlines.disc.min(axis=0) + outlines.disc.max(axis=0)) / 2,
         outlines.diameter / _SPAN,
@@ -123,7 +131,7 @@ def edit_rim(
     gain = colours / _moved(tissue, vessel_shift)
     clear = 1 - _OPACITY * np.tanh(_moved(vessels, vessel_shift) / 0.2) ** 2
     gain = 1 + (_blurred(gain, 1) - 1) * grid.inside(6) * clear[..., None]
-    return _painted(pixels, outlines.disc, frame, vessel_shift, gain)
+    return frame, vessel_shift, gain
 
 
 class _Grid:
@@ -174,7 +182,7 @@ class _Grid:
         is_cup = self.radius <= np.maximum(self.cup, 1)
         is_rim = ~is_cup & (self.radius < self.disc)
         rim = np.median(tissue[is_rim if is_rim.any() else is_cup], axis=0)
-        least = rim + _LEAST_PALLOR * (rim.max() * _PALLOR - rim)
+        least = rim + _LEAST_PALLOR * (min(rim.max(), _BRIGHTEST) * _PALLOR - rim)
         pale = np.maximum(np.percentile(tissue[is_cup], 70, axis=0), least)
         grown = moved * (change > 0)
         central = 1 - np.minimum(self.radius / self.new, 1) ** 2
