@@ -91,7 +91,7 @@ class Segmenter:
             frame.outward(cup) if cup is not None and has_cup else None,
             "model",
         )
-        return Finding(outlines, float(_sigmoid(facts[:, 0].mean())), side_logit)
+        return Finding(outlines, float(_sigmoid(np.array(facts[:, 0].mean()))), side_logit)
 
     def side_logit_on_its_side(self, pixels: np.ndarray, outlines: Outlines) -> float:
         """Give the logit for a right eye that the disc gets after a quarter turn."""
