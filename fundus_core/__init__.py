@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from fundus_core.tasks.eye import Eye
     from fundus_core.tasks.prediction import Prediction, predict
     from fundus_core.tasks.reading import read_eye
+    from fundus_core.tasks.rim_analysis import RimAnalysis, analyse_rim
+    from fundus_core.tasks.simulation import simulate
+    from fundus_core.tasks.whatif import WhatIf, whatif
 
 __all__ = [
     "Explanation",
@@ -22,8 +25,11 @@ __all__ = [
     "Option",
     "Prediction",
     "Refused",
+    "RimAnalysis",
     "Step",
     "UnreadableFile",
+    "WhatIf",
+    "analyse_rim",
     "curves",
     "explain",
     "explain_many",
@@ -32,6 +38,8 @@ __all__ = [
     "read_eye",
     "saliency_method",
     "shapley",
+    "simulate",
+    "whatif",
 ]
 _HOMES = (
     "errors",
@@ -41,6 +49,8 @@ _HOMES = (
     "tasks.prediction",
     "tasks.explanation",
     "tasks.causal",
+    "tasks.whatif",
+    "tasks.rim_analysis",
 )
 
 

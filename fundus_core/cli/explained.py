@@ -29,10 +29,14 @@ class Saver:
         """Write a result's files, and give its record. `run` computes what a PDF needs besides."""
         explanation, (folder, stem) = result.explanation, self._names(result)
         row, written = result_facts(result), files.raw_files(explanation, stem)
-        written["figure"] = (f"{stem}.png", files.png(draw_figure(result)))
+        simulated = explanation.eye.is_simulated
+        written["figure"] = (f"{stem}.png", files.png(draw_figure(result), simulated=simulated))
         if self.for_print:
             large = draw_figure(result, PRINT_SCALE)
-            written["print"] = (f"{stem}-print.png", files.png_for_print(large))
+            written["print"] = (
+                f"{stem}-print.png",
+                files.png_for_print(large, simulated=simulated),
+            )
         if self.pdf:
             from fundus_core.export.pdf import report_pdf
 

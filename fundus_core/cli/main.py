@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fundus_core.cli import app, data, evaluate, explain, models, predict, study, train
+from fundus_core.cli import app, data, evaluate, explain, models, predict, study, train, whatif
 from fundus_core.errors import FundusError
 
 commands = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     app.app,
     predict.predict,
     explain.explain,
+    whatif.whatif,
     models.models,
     models.export,
     evaluate.evaluate,

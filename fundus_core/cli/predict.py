@@ -59,7 +59,8 @@ def predict(
                 votes = f" ({result.calls[called]} of {len(models)} models)" * (len(models) > 1)
                 question = facts["orientation_question"] or facts["eye_question"]
                 print_line(
-                    f"{with_part(facts['file'], facts['part'])}: {called}{votes}, "
+                    f"{with_part(facts['file'], facts['part'])}"
+                    f"{' (simulated)' * facts['simulated']}: {called}{votes}, "
                     f"model score {result.p_glaucoma:.3f}; "
                     f"{facts['eye'] or 'side unknown'}; vertical cup-to-disc "
                     f"{facts['vcdr'] or 'unknown'} ({facts['outlines']} outlines)"

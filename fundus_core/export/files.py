@@ -11,6 +11,7 @@ from PIL import Image
 from fundus_core.anatomy.outlines import fill
 from fundus_core.export.csv_tables import csv_bytes
 from fundus_core.export.rows import result_facts, score_row
+from fundus_core.photos.simulated import marked_png
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.result import Result
 
@@ -24,7 +25,7 @@ def raw_files(explanation: Explanation, stem: str) -> dict[str, tuple[str, bytes
     disc = 255 * fill(explanation.outlines.disc, size).astype(np.uint8)
     return {
         "map": (f"{stem}.npy", raw.getvalue()),
-        "crop": (f"crop-{size}.png", png(explanation.crop)),
+        "crop": (f"crop-{size}.png", png(explanation.crop, simulated=explanation.eye.is_simulated)),
         "disc": (f"disc-{size}.png", png(disc)),
     }
 
@@ -53,12 +54,14 @@ def raw_archive(results: list[Result]) -> bytes:
     return packed.getvalue()
 
 
-def png(picture: np.ndarray | Image.Image) -> bytes:
+def png(picture: np.ndarray | Image.Image, *, simulated: bool = False) -> bytes:
+    """Encode a picture. One that is `simulated` is known as such when its file is read again."""
     pixels = np.asarray(picture)
     ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
-    return cv2.imencode(".png", ordered)[1].tobytes()
+    encoded = cv2.imencode(".png", ordered)[1].tobytes()
+    return marked_png(encoded) if simulated else encoded
 
 
-def png_for_print(picture: Image.Image) -> bytes:
+def png_for_print(picture: Image.Image, *, simulated: bool = False) -> bytes:
     picture.save(saved := io.BytesIO(), "PNG", dpi=_PRINT_DPI, compress_level=1)
-    return saved.getvalue()
+    return marked_png(saved.getvalue()) if simulated else saved.getvalue()

@@ -15,7 +15,7 @@ SCORE_COLUMNS = list(
     dict.fromkeys(
         [
             *("eye", "model", "method", "p_glaucoma", "pixels", *REGIONS, "call", "estimate"),
-            *("leader", "shown_score", *_LABELS.split(), *_LABELLED_SHARES),
+            *("leader", "shown_score", *_LABELS.split(), *_LABELLED_SHARES, "simulated"),
         ]
     )
 )
@@ -75,6 +75,7 @@ def labels(results: list[Result]) -> Row:
         "eye": eye.side,
         "part": eye.part,
         "outlines": eye.outlines.source,
+        "simulated": eye.is_simulated,
         "doubts": " ".join(doubt_sentences(results)),
     }
 

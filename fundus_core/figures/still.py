@@ -10,6 +10,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from fundus_core.figures import colours
 from fundus_core.figures.scene import RED_FREE_GAIN, Heat, anatomy_layer, heat_layer
+from fundus_core.figures.stamp import stamped
 from fundus_core.tasks.result import Result
 from fundus_core.text import results as words
 from fundus_core.text.predictions import FOOTNOTE, score_text
@@ -30,7 +31,7 @@ class Panel:
     note: str
 
 
-class _Page:
+class Page:
     """White paper that is as tall as what is put on it. Places and sizes are multiplied by `scale`."""
 
     def __init__(self, width: int, scale: float) -> None:
@@ -87,7 +88,8 @@ def draw_photograph(result: Result, side: int) -> Image.Image:
     pixels = result.explanation.eye.crop(side)
     if "Red-free" in result.display.layers:
         pixels = cv2.convertScaleAbs(pixels[..., [1, 1, 1]], alpha=RED_FREE_GAIN)
-    return Image.fromarray(pixels)
+    picture = Image.fromarray(pixels)
+    return stamped(picture) if result.explanation.eye.is_simulated else picture
 
 
 def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
@@ -111,7 +113,7 @@ def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
             parts = _dashes(line, size) if anatomy.is_dashed else [line]
             stroke(parts, colour, 1, closed=not anatomy.is_dashed)
     stroke(heat.strongest or [], colours.STRONGEST, 2, closed=True)
-    page = _Page(_PANE, scale)
+    page = Page(_PANE, scale)
     page.paste(0, 0, Image.fromarray(pixels))
     for name, place in anatomy.labels.items():
         x, y = (place + 0.5) * _PANE / size
@@ -122,7 +124,7 @@ def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
 
 def draw_figure(result: Result, scale: int = 1) -> Image.Image:
     """Draw the photograph beside the overlay, with the sentence, the scores and the doubts."""
-    explanation, page = result.explanation, _Page(2 * _PANE + 3 * _GAP, scale)
+    explanation, page = result.explanation, Page(2 * _PANE + 3 * _GAP, scale)
     score = f"Model score for glaucoma: {score_text(explanation.p_glaucoma)}"
     page.write(page.width - _GAP, 16, score, 16, anchor="ra")
     title = words.map_title(explanation.method, explanation.model)
@@ -144,7 +146,7 @@ def draw_figure(result: Result, scale: int = 1) -> Image.Image:
 def draw_grid(title: str, finding: str, panels: list[Panel]) -> Image.Image:
     """Draw the photograph and each map, five to a row, at print resolution."""
     across, side, first = _TILE + 8, PRINT_SCALE * _TILE, panels[0].result
-    page = _Page(_COLUMNS * across + 2 * _GAP - 8, PRINT_SCALE)
+    page = Page(_COLUMNS * across + 2 * _GAP - 8, PRINT_SCALE)
     bottom = page.flow(_GAP, page.flow(_GAP, 12, [title], 21) + 4, [finding], 15)
     overlays, heats = zip(*(draw_overlay(x.result, side) for x in panels), strict=True)
     tiles = [(x.title, overlay, x.note) for x, overlay in zip(panels, overlays, strict=True)]

@@ -34,6 +34,12 @@ class Photograph:
             return self
         return replace(self, pixels=orientation.of_pixels(self.pixels), orientation=orientation)
 
+    def simulated(self, pixels: np.ndarray) -> Photograph:
+        """Give the photograph with an edited disc. Its panels stay, and are not looked for again."""
+        edited = replace(self, pixels=pixels, is_simulated=True)
+        vars(edited)["panels"] = self.panels
+        return edited
+
     @cached_property
     def panels(self) -> list[Panel]:
         return find_panels(self.pixels)

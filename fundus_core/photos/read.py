@@ -14,6 +14,7 @@ from fundus_core.photos import limits
 from fundus_core.photos.colour import to_srgb
 from fundus_core.photos.formats import NOT_READ, SUFFIXES_NOT_READ, SUFFIXES_READ
 from fundus_core.photos.photograph import Photograph
+from fundus_core.photos.simulated import is_marked
 
 SUFFIXES = frozenset(" ".join(SUFFIXES_READ.values()).split())
 _PILLOW_FORMATS = ["JPEG", "PNG", "BMP", "WEBP", "JPEG2000", "AVIF"]
@@ -37,7 +38,7 @@ def read_photograph(source: Path | bytes, *, preview: int | None = None) -> Phot
 
         return read_dicom(content)
     try:
-        return Photograph(_decode(content, preview))
+        return Photograph(_decode(content, preview), is_simulated=is_marked(content))
     except Image.DecompressionBombError as error:
         raise UnreadableFile(limits.TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:

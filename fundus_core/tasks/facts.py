@@ -10,7 +10,7 @@ from fundus_core.tasks.prediction import Prediction
 Row = dict[str, Any]
 _COLUMNS = "file p_glaucoma eye eye_source outlines disc_x disc_y disc_diameter vcdr rim_order"
 _LATER_COLUMNS = (
-    "error call part eye_question orientation_question say_glaucoma thinnest_rim scheme"
+    "error call part eye_question orientation_question say_glaucoma thinnest_rim scheme simulated"
 )
 
 
@@ -25,6 +25,7 @@ def eye_facts(eye: Eye) -> Row:
         "disc_center": eye.outlines.center.round(1).tolist(),
         "disc_diameter": round(eye.outlines.diameter, 1),
         "vcdr": None if eye.vcdr is None else round(eye.vcdr, 3),
+        "simulated": eye.is_simulated,
     }
 
 

@@ -14,7 +14,16 @@ from fundus_core.tasks.explanation import Explanation
 
 LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
 Doubt = Literal[
-    "orientation", "side", "part", "outlines", "borderline", "empty", "estimate", "sum", "edge"
+    "simulated",
+    "orientation",
+    "side",
+    "part",
+    "outlines",
+    "borderline",
+    "empty",
+    "estimate",
+    "sum",
+    "edge",
 ]
 # Sundararajan et al. 2017 ask for more steps when the sum is further off than this.
 _SUM_TOLERANCE = 0.05
@@ -74,6 +83,7 @@ class Result:
         architecture = explanation.model.architecture
         pair = (explanation.method.id, architecture and architecture.name)
         raised: dict[Doubt, object] = {
+            "simulated": eye.is_simulated,
             "orientation": eye.orientation_question,
             "side": eye.laterality.question and not eye.orientation_question,
             "part": eye.part,

@@ -44,7 +44,7 @@ def simulate(eye: Eye, thin: Shares, scheme: str = DEFAULT_SCHEME, *, sham: bool
     pixels = edit_rim(eye.photograph.pixels, eye.outlines, shares, sham=sham)
     return replace(
         eye,
-        photograph=replace(eye.photograph, pixels=pixels, is_simulated=True),
+        photograph=eye.photograph.simulated(pixels),
         outlines=eye.outlines if sham else edited_outlines(eye.outlines, shares),
     )
 

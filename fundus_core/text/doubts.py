@@ -16,7 +16,9 @@ MARKS: dict[Doubt, str] = {
     "sum": "misses its sum",
     "edge": "marks the edge",
 }
+SIMULATED = "Simulated picture: the rim was edited, so this is not a real eye."
 _SENTENCES: dict[Doubt, str] = {
+    "simulated": SIMULATED,
     "part": "This is eye {part} of a picture that shows more than one.",
     "outlines": "A model drew the outlines (dashed in pictures), and the sectors depend on them.",
     "borderline": "Where the call is borderline, the map explains only which way the model leans.",

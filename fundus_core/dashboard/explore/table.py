@@ -14,6 +14,7 @@ from fundus_core.dashboard.shared.waiting import ask_all
 from fundus_core.models.catalogue import select_models
 from fundus_core.tasks.facts import Row, flattened, table_columns
 from fundus_core.tasks.folder import rows_task
+from fundus_core.text.doubts import SIMULATED
 from fundus_core.text.predictions import score_text
 
 # Each heading on the screen, and its column in the CSV file.
@@ -89,5 +90,6 @@ def _row(item: Item, facts: Row) -> Row:
         "label": item.entry.diagnosis,
         "note": facts.get("error")
         or facts.get("orientation_question")
-        or facts.get("eye_question"),
+        or facts.get("eye_question")
+        or (SIMULATED if facts.get("simulated") else None),
     }

@@ -15,7 +15,8 @@ from fundus_core.tasks.result import Display, Result
 
 def file_name(eye: Eye, what: str) -> str:
     """Name a download, without its ending, after a hash of the photograph."""
-    return f"eye-{eye.photograph.digest[:8]}{f'-{eye.part}' if eye.part else ''}_{what}"
+    kind = "simulated-eye" if eye.is_simulated else "eye"
+    return f"{kind}-{eye.photograph.digest[:8]}{f'-{eye.part}' if eye.part else ''}_{what}"
 
 
 def save_result(evidence: Evidence, display: Display) -> None:
@@ -29,23 +30,25 @@ def save_result(evidence: Evidence, display: Display) -> None:
 
     def figure() -> bytes:
         result = Result.of(explanation, display)
-        return files.png_for_print(still.draw_figure(result, still.PRINT_SCALE))
+        drawn = still.draw_figure(result, still.PRINT_SCALE)
+        return files.png_for_print(drawn, simulated=explanation.eye.is_simulated)
 
     def archive() -> bytes:
         return files.raw_archive([Result.of(explanation, display)])
 
-    _button("Report (PDF)", report, f"{name}.pdf", disabled=not evidence.is_complete)
-    _button("Figure (PNG)", figure, f"{name}.png")
-    _button("Raw map and scores", archive, f"{name}.zip")
+    download_button("Report (PDF)", report, f"{name}.pdf", disabled=not evidence.is_complete)
+    download_button("Figure (PNG)", figure, f"{name}.png")
+    download_button("Raw map and scores", archive, f"{name}.zip")
 
 
 def save_grid(name: str, title: str, finding: str, panels: list[still.Panel]) -> None:
     def figure() -> bytes:
-        return files.png_for_print(still.draw_grid(title, finding, panels))
+        simulated = results[0].explanation.eye.is_simulated
+        return files.png_for_print(still.draw_grid(title, finding, panels), simulated=simulated)
 
     results = [panel.result for panel in panels]
-    _button("Figure (PNG)", figure, f"{name}.png")
-    _button("Raw maps and scores", lambda: files.raw_archive(results), f"{name}.zip")
+    download_button("Figure (PNG)", figure, f"{name}.png")
+    download_button("Raw maps and scores", lambda: files.raw_archive(results), f"{name}.zip")
 
 
 def csv_button(
@@ -60,10 +63,10 @@ def csv_button(
     def table() -> bytes:
         return csv_bytes(rows() if callable(rows) else rows)
 
-    _button(label, table, f"{title}.csv", key=key or f"csv-{title}", **options)
+    download_button(label, table, f"{title}.csv", key=key or f"csv-{title}", **options)
 
 
-def _button(label: str, content: Callable[[], bytes], name: str, **options: Any) -> None:
+def download_button(label: str, content: Callable[[], bytes], name: str, **options: Any) -> None:
     st.download_button(
         label, content, name, on_click="ignore", icon=":material/download:", **options
     )

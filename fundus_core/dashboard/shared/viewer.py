@@ -39,8 +39,8 @@ def show_viewer(
 
 
 def show_doubts(results: list[Result]) -> None:
-    """List the doubts under the pictures. An open question stands above them already."""
-    if doubts := doubt_sentences(results, without=QUESTIONS):
+    """List the doubts under the pictures. A question, or that they are simulated, is above."""
+    if doubts := doubt_sentences(results, without=[*QUESTIONS, "simulated"]):
         st.container(key="doubts").text(" ".join(doubts))
 
 
@@ -52,7 +52,8 @@ def scene_of(item: Item, eye: Eye, size: int, display: Display, sharpest: int) -
         "size": size,
         "colours": COLOURS,
         "photograph": data_uri(eye.crop(min(eye.frame(size).side, sharpest))),
-        "title": photograph_title(item),
+        "title": photograph_title(item, eye),
+        "isSimulated": eye.is_simulated,
         "provenance": f"{side_note(eye.laterality)}\n{OUTLINE_SOURCES[eye.outlines.source]}",
         "redFree": RED_FREE_GAIN if "Red-free" in display.layers else None,
         "opacity": display.opacity,
@@ -82,8 +83,10 @@ def state_of(result: Result | None) -> str:
     return next((doubt for doubt in result.doubts if doubt in ("empty", "estimate")), "final")
 
 
-def photograph_title(item: Item) -> str:
+def photograph_title(item: Item, eye: Eye) -> str:
     name = f"Photograph {item.label}" if item.label.isdigit() else item.label
+    if eye.is_simulated:  # a diagnosis was made of the real eye
+        return f"{name} · simulated"
     labels = [item.entry.diagnosis and f"labelled {item.entry.diagnosis}"]
     labels.append(
         item.entry.split and {"train": "training set", "test": "test set"}[item.entry.split]

@@ -16,6 +16,10 @@ function el(tag, attributes = {}, ...children) {
   return node;
 }
 
+// A picture, with a word over it if it is simulated. The word stays in view at any zoom.
+const stamped = (svg, isSimulated) =>
+  el("div", { class: "picture" }, svg, isSimulated && el("span", { class: "stamp" }, "Simulated"));
+
 const pathOf = (lines) => lines.map((line) => `M${line.join("L")}Z`).join("");
 
 // Where the pointer is, in the picture's own coordinates.

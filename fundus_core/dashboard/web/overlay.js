@@ -3,7 +3,7 @@
 const MOST_ZOOM = 8;
 const greenAsGrey = (gain) => `${`0 ${gain ?? 1} 0 0 0 `.repeat(3)}0 0 0 1 0`;
 
-function linkedZoom(root, { eye, size }, lettering) {
+function linkedZoom(root, { eye, size, isSimulated }, lettering) {
   if (root.view?.eye !== eye) root.view = { eye, x: 0, y: 0, side: 1 };
   const view = root.view;
 
@@ -58,7 +58,7 @@ function linkedZoom(root, { eye, size }, lettering) {
       "figure",
       {},
       el("figcaption", { title }, title),
-      el("svg", { role: "img", "aria-label": title, ...gestures }, contents),
+      stamped(el("svg", { role: "img", "aria-label": title, ...gestures }, contents), isSimulated),
       ...below,
     );
   return { place, buttons, pane };
