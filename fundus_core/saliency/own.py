@@ -10,21 +10,21 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from fundus_core.backends.protocol import Classifier
 from fundus_core.errors import FundusError
 from fundus_core.saliency.options import Option
-from fundus_core.saliency.registry import KINDS, METHODS, Family, Kind, Method
+from fundus_core.saliency.registry import KINDS, METHODS, Edit, Family, Kind, Method
 from fundus_core.saliency.step import Step
 
 _MODULE = "fundus_own_methods"
 
 
 def saliency_method[Function: Callable[..., Any]](
-    title: str, kind: Kind, shows: str, options: Iterable[Option] = ()
+    title: str, kind: Kind, shows: str, options: Iterable[Option] = (), *, edit: Edit | None = None
 ) -> Callable[[Function], Function]:
     """Register the decorated function as a saliency method, whose id is the function's name.
 
@@ -41,6 +41,9 @@ def saliency_method[Function: Callable[..., Any]](
         One sentence that tells a reader what the map shows.
     options : list of Option
         The settings that the function takes as keywords.
+    edit : {"notch", "marker", "removal"}, optional
+        Set it if the method itself thins the rim, plants a mark, or covers parts of the picture.
+        The test with a known answer that makes the same edit then does not rank it.
 
     Examples
     --------
@@ -58,9 +61,15 @@ def saliency_method[Function: Callable[..., Any]](
             raise FundusError(f"A method needs a free name in small letters, not {name!r}.")
         if kind not in KINDS:
             raise FundusError(f"A method's kind is {' or '.join(KINDS)}, not {kind!r}.")
+        if edit not in (None, *get_args(Edit)):
+            raise FundusError(
+                f"A method's edit is one of {', '.join(get_args(Edit))}, not {edit!r}."
+            )
         run = functools.partial(_checked_steps, function)
         family = Family(name, run, tuple(options), _version_of(function))
-        METHODS[name] = Method(name, title, kind, family, shows, in_paper=False, is_own=True)
+        METHODS[name] = Method(
+            name, title, kind, family, shows, in_paper=False, is_own=True, edit=edit
+        )
         return function
 
     return add

@@ -11,6 +11,8 @@ from fundus_core.saliency.step import Step
 
 Settings = dict[str, Value]
 Kind = Literal["sensitivity", "contribution"]
+# The edit of a test with a known answer. That test does not rank a method that is built on it.
+Edit = Literal["notch", "marker", "removal"]
 KINDS: dict[Kind, str] = {
     "contribution": "Contribution maps show which parts of the photograph led to this answer.",
     "sensitivity": "Sensitivity maps show where a change would move the answer, either way.",
@@ -43,6 +45,7 @@ class Method:
     in_paper: bool = True
     is_own: bool = False
     signed: bool = False
+    edit: Edit | None = None
 
 
 _SEED = Option("seed", "Seed", 0, (0, 2**31 - 1))
@@ -98,6 +101,7 @@ METHODS = {
             "contribution",
             _SCORECAM,
             "Shows the broad areas that still give the answer when the rest is faded out.",
+            edit="removal",
         ),
         Method(
             "occlusion",
@@ -105,6 +109,7 @@ METHODS = {
             "contribution",
             _OCCLUSION,
             "Covers one square at a time, and shows where that weakens the answer most.",
+            edit="removal",
         ),
         Method(
             "intgrad",
