@@ -30,7 +30,7 @@ class _Latest:
 
 
 # These are large, so all architectures share them.
-_kept, _patcher, _batch = _Latest(), _Latest(), _Latest()
+_kept, _patcher, _batch, _single_tail = _Latest(), _Latest(), _Latest(), _Latest()
 
 
 class Graphs:
@@ -99,48 +99,61 @@ class Graphs:
 
 @dataclass(frozen=True, eq=False)
 class FoldNetwork:
-    """A fold as a `Classifier`. `undoing` takes back the fold's own changes."""
+    """A fold as a `Classifier`. `undoing` takes back the fold's own changes.
+
+    `sign` is 1 if its margin speaks for glaucoma, else -1.
+    """
 
     graphs: Graphs
     weights: Tensors
     undoing: Tensors = field(default_factory=dict)
+    sign: int = 1
 
     def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
-        features = self.graphs.features(images, near)
-        return np.asarray(self.graphs.tail({INPUT: features}, self.weights)[1])
+        return self.sign * np.asarray(self._tail(images, near)[1])
 
     def margin(self, image: np.ndarray) -> float:
-        return float(self.margins(image[None])[0])
+        return self.sign * float(self._tail_of_one(image)[1][0])
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        features = self.graphs.features(image[None])
-        activations, _, gradients = self.graphs.tail({INPUT: features}, self.weights)
-        return activations.numpy()[0], gradients.numpy()[0]
+        activations, _, gradients = self._tail_of_one(image)
+        return activations.numpy()[0], self.sign * gradients.numpy()[0]
 
     def base_activations(self, image: np.ndarray) -> np.ndarray:
         return FoldNetwork(self.graphs, self.weights | self.undoing).activations(image)[0]
 
     def margin_before_gradient(self, image: np.ndarray) -> float:
         features = self.graphs.kept(image[None])[self.graphs.trunk[-1].name]
-        return float(self.graphs.tail({INPUT: features}, self.weights)[1][0])
+        return self.sign * float(self.graphs.tail({INPUT: features}, self.weights)[1][0])
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.graphs.guided_gradients if guided else self.graphs.gradients
-        return np.asarray(graph(self.graphs.kept(images), self.weights)[1])
+        return np.asarray(graph(self.graphs.kept(images), self._signed_weights)[1])
 
     def margins_and_gradients(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        margins, gradients = self.graphs.gradients(self.graphs.kept(images), self.weights)
+        margins, gradients = self.graphs.gradients(self.graphs.kept(images), self._signed_weights)
         return np.asarray(margins), np.asarray(gradients)
 
     @functools.cached_property
     def opposite(self) -> FoldNetwork:
-        """The same network with its two logits swapped, whose margin speaks for normal."""
-        kernel, bias = self.weights["output"]
-        return replace(self, weights=self.weights | {"output": [kernel[:, ::-1], bias[::-1]]})
+        return replace(self, sign=-self.sign)
 
     @property
     def grid(self) -> Grid:
         return self.graphs.grid
+
+    @functools.cached_property
+    def _signed_weights(self) -> Tensors:
+        """A guided gradient does not just change its sign with the class, so the logits are swapped."""
+        kernel, bias = self.weights["output"]
+        return self.weights | {"output": [kernel[:, :: self.sign], bias[:: self.sign]]}
+
+    def _tail(self, images: np.ndarray, near: np.ndarray | None = None) -> tuple[tf.Tensor, ...]:
+        return self.graphs.tail({INPUT: self.graphs.features(images, near)}, self.weights)
+
+    def _tail_of_one(self, image: np.ndarray) -> tuple[tf.Tensor, ...]:
+        """A score and the CAM that follows it take one pass, for either class."""
+        return _single_tail.get(self.weights, image[None], self._tail)
 
 
 def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
