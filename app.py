@@ -3,11 +3,11 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fundus_core.dashboard.explore import panels, table
+from fundus_core.dashboard.explore import panels, table, whatif
 from fundus_core.dashboard.explore.editor import show_editor
 from fundus_core.dashboard.explore.prefetch import prefetch
 from fundus_core.dashboard.explore.trust import show_reliability
-from fundus_core.dashboard.shared import controls, edits, library, live, selection
+from fundus_core.dashboard.shared import controls, edits, library, live, rim_edits, selection
 from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.gallery import photograph_picker
 from fundus_core.dashboard.shared.page import errors_as_messages, start_page
@@ -20,7 +20,10 @@ from fundus_core.text.predictions import votes_sentence
 
 def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaGenerator) -> None:
     """Draw the map and its findings, as far as they have been computed."""
-    controls.describe(choice.method)
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        whatif.whatif_switch()
+        controls.describe(choice.method)
+    editing_rim = st.container()
     summary, notices = st.container(key="summary"), st.container()
     pictures, findings = st.container(key="pictures").columns([5, 2], gap="medium")
     display = controls.choose_display()
@@ -33,6 +36,8 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
         if item is None or eye is None:
             return
         editing = selection.switch("Edit outlines", "edit")
+    with editing_rim:
+        eye = whatif.show_whatif(visitor, item, eye, choice.model)
 
     explanation, result = None, None
     with summary, errors_as_messages():
@@ -40,6 +45,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
         result = Result.of(explanation, display) if explanation else None
         panels.show_summary(result)
     with notices:
+        rim_edits.show_notice(item, eye)
         panels.show_question(eye)
     with pictures:
         if editing:

@@ -7,7 +7,7 @@ import streamlit as st
 from fundus_core.dashboard.compare import causal_tests, comparisons, sanity_checks
 from fundus_core.dashboard.compare.grid import Subject
 from fundus_core.dashboard.explore import panels
-from fundus_core.dashboard.shared import controls, edits, library, live, selection
+from fundus_core.dashboard.shared import controls, edits, library, live, rim_edits, selection
 from fundus_core.dashboard.shared.gallery import photograph_picker
 from fundus_core.dashboard.shared.page import errors_as_messages, start_page
 from fundus_core.dashboard.shared.visitor import Item, Visitor, greet
@@ -34,7 +34,9 @@ def compare(visitor: Visitor, item: Item | None, choice: controls.Choice) -> Non
     display = replace(display, per_area=per_area)
     eye = None
     with st.container(), errors_as_messages():
-        if eye := live.live_eye(visitor, item):
+        if (eye := live.live_eye(visitor, item)) and item:
+            eye = rim_edits.edited(visitor, eye)
+            rim_edits.show_notice(item, eye, with_undo=True)
             panels.show_question(eye)
     with pickers:
         edits.choose_side_and_turn(visitor, item, eye)

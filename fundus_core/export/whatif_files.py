@@ -43,8 +43,7 @@ def analysis_facts(analysis: RimAnalysis) -> Row:
 
 
 def figure_file(result: WhatIf, models: list[Model]) -> bytes:
-    whose = models[0].title if len(models) == 1 else f"Mean of {len(models)} models"
-    return png(draw_whatif(result, whose), simulated=result.edited_eye.is_simulated)
+    return png(draw_whatif(result, words.whose(models)), simulated=result.edited_eye.is_simulated)
 
 
 def whatif_files(result: WhatIf, models: list[Model]) -> dict[str, tuple[str, bytes]]:

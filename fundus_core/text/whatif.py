@@ -3,6 +3,7 @@
 from fundus_core.anatomy.rim_edit import ALL, Shares
 from fundus_core.anatomy.sectors import REGION_NAMES
 from fundus_core.metrics.calls import call_of
+from fundus_core.models.catalogue import Model
 from fundus_core.tasks.rim_analysis import RESTORED, THINNED, RimAnalysis
 from fundus_core.tasks.whatif import WhatIf
 from fundus_core.text.predictions import score_text
@@ -16,6 +17,11 @@ SHARES = (
 WORTH = (
     f"Each bar runs from the score with that sector alone restored by {-RESTORED}% to the score with "
     f"it thinned by {THINNED}%. The dotted line is the unedited eye. Sectors differ in size."
+)
+BELIEVABLE_RATIO = 0.85
+_EXTREME = (
+    f"Above a ratio of {BELIEVABLE_RATIO}, an edited disc can look pale rather than cupped, so do "
+    "not rely on this score."
 )
 _NOTICEABLE = 0.05  # a smaller change of score is not put down to anything
 
@@ -36,6 +42,11 @@ def edit_phrase(thin: Shares) -> str:
 
 def outcome(result: WhatIf) -> str:
     """Say what the edit did to the score, and whether the sham lets that be put down to the rim."""
+    is_extreme = (result.vcdr_after or 0) > max(BELIEVABLE_RATIO, result.vcdr_before or 0)
+    return f"{_effect(result)} {_EXTREME}" if is_extreme else _effect(result)
+
+
+def _effect(result: WhatIf) -> str:
     before, after, sham = result.p_before, result.p_after, result.p_sham
     if not result.thin:
         return f"Nothing is edited. The score is {score_text(before)}."
@@ -53,12 +64,20 @@ def outcome(result: WhatIf) -> str:
     return f"{edit} {moves} the score {scores}. The sham gives {score_text(sham)}, {verdict}."
 
 
+def whose(models: list[Model]) -> str:
+    return models[0].title if len(models) == 1 else f"Mean of {len(models)} models"
+
+
 def curve_sentence(analysis: RimAnalysis) -> str:
     first, last = analysis.curve[0], analysis.curve[-1]
-    return (
-        f"As the cup-to-disc ratio grows evenly from {first.vcdr:.2f} to {last.vcdr:.2f}, the score "
-        f"goes from {score_text(first.p_glaucoma)} to {score_text(last.p_glaucoma)}."
+    peak = max(analysis.curve, key=lambda trial: trial.p_glaucoma)
+    said = (
+        f"As the ratio grows evenly from {first.vcdr:.2f} to {last.vcdr:.2f}, the score goes from "
+        f"{score_text(first.p_glaucoma)} to {score_text(last.p_glaucoma)}."
     )
+    if peak.p_glaucoma - max(first.p_glaucoma, last.p_glaucoma) < _NOTICEABLE:
+        return said
+    return f"{said} It peaks at {score_text(peak.p_glaucoma)}, at a ratio of {peak.vcdr:.2f}."
 
 
 def worth_sentence(analysis: RimAnalysis) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from fundus_core.anatomy.outlines import Outlines
-from fundus_core.dashboard.shared import selection
+from fundus_core.dashboard.shared import rim_edits, selection
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.photos.orientation import TURNS, Orientation
 from fundus_core.photos.photograph import SIDE_NAMES, Side
@@ -40,12 +40,16 @@ def remember(visitor: Visitor, item: Item) -> None:
 
 
 def remembered(visitor: Visitor, item_id: str, part: int | None = None) -> dict[str, object]:
-    """Give the part, side and turn that the visitor last chose for a photograph, to select them."""
+    """Give the part, side and turn that the visitor last chose for a photograph, to select them.
+
+    An edit of the rim is not kept: a photograph always opens as it is.
+    """
     part, turn = part or visitor.parts.get(item_id, 1), visitor.orientations.get(item_id)
     return {
         "part": part if part > 1 else None,
         "side": visitor.sides.get(side_key(item_id, part)),
         "turn": turn and _TURN_NAMES[turn],
+        **rim_edits.address_of({}),
     }
 
 

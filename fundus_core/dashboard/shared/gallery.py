@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fundus_core.dashboard.shared import components, library, selection
+from fundus_core.dashboard.shared import components, library, samples, selection
 from fundus_core.dashboard.shared.dataset_download import download_button
 from fundus_core.dashboard.shared.folder_scores import folder_scores
 from fundus_core.dashboard.shared.library import Folder
@@ -51,8 +51,8 @@ def photograph_picker(
             items = _mistaken(items, folder, model) if model else items
         _gallery(items, chosen)
     else:
-        _gallery([library.SAMPLE], chosen)
-        st.caption(library.SAMPLE_CREDIT)
+        _gallery(list(samples.SAMPLES.values()), chosen)
+        st.caption(samples.CREDIT)
     if is_owner():
         folder_box(folder)
         download_button()
@@ -100,6 +100,7 @@ def _gallery(items: list[Item], chosen: Item | None) -> None:
     tiles_here = st.container()
     page = _choose_page(items, chosen) if len(items) > _PAGE else 1
     shown = items[(page - 1) * _PAGE : page * _PAGE]
+    are_samples = bool(items) and items[0].id in samples.SAMPLES
     with ThreadPoolExecutor(2) as pool:
         pictures = list(pool.map(library.thumbnail, shown))
     tiles = [
@@ -107,13 +108,14 @@ def _gallery(items: list[Item], chosen: Item | None) -> None:
             "id": item.id,
             "picture": picture,
             "caption": " ".join(filter(None, [item.label, item.entry.diagnosis])),
+            "note": are_samples and ("simulated" if item.thin else "real, healthy"),
             "chosen": item is chosen,
         }
         for item, picture in zip(shown, pictures, strict=True)
     ]
     with tiles_here:
         components.mount("gallery", tiles, library.choose)
-    has_names = items and items != [library.SAMPLE] and (is_owner() or items[0].is_upload)
+    has_names = items and not are_samples and (is_owner() or items[0].is_upload)
     if has_names and (names := selection.expander(f"File names ({len(items):,})", "names")):
         _file_table(names, items, chosen)
 

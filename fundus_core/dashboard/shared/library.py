@@ -4,16 +4,15 @@ import functools
 import hashlib
 import os
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 
 import streamlit as st
 
-from fundus_core.dashboard.shared import edits, selection
+from fundus_core.dashboard.shared import edits, rim_edits, samples, selection
 from fundus_core.dashboard.shared.components import data_uri
 from fundus_core.dashboard.shared.privacy import served_folder
 from fundus_core.dashboard.shared.visitor import Item, Visitor, this_visitor
-from fundus_core.datasets.entry import Dataset, Entry
+from fundus_core.datasets.entry import Dataset
 from fundus_core.datasets.headers import Assigned
 from fundus_core.datasets.scan import scan
 from fundus_core.errors import FundusError
@@ -21,10 +20,18 @@ from fundus_core.figures.scene import overview
 from fundus_core.photos.read import read_photograph
 
 THUMBNAIL = 160
-SAMPLE = Item("sample", "Sample", Entry(Path(str(resources.files("skimage") / "data/retina.jpg"))))
-SAMPLE_CREDIT = "Sample: a healthy left eye, by Mikael Häggström (CC0)."
 # The part of the selection that means nothing in another folder.
-OF_FOLDER = ("eye", "part", "side", "turn", "shelf", "page", "label", "split")
+OF_FOLDER = (
+    "eye",
+    "part",
+    "side",
+    "turn",
+    "shelf",
+    "page",
+    "label",
+    "split",
+    *rim_edits.NAMES.values(),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +77,15 @@ def choose(item_id: str | None, part: int | None = None) -> None:
 
 def selection_of(item_id: str | None, part: int | None = None) -> dict[str, object]:
     """Give the changes that select a photograph, and that turn the gallery to it."""
-    return {"eye": item_id, "shelf": None, "page": None} | edits.remembered(
-        this_visitor(), item_id or "", part
-    )
+    remembered = edits.remembered(this_visitor(), item_id or "", part)
+    return {"eye": item_id, "shelf": None, "page": None} | remembered
 
 
 def chosen_item(visitor: Visitor, folder: Folder) -> Item | None:
     """Give the selected photograph, or None if this visitor does not have it."""
-    item_id = selection.text("eye") or next(iter(folder.items), SAMPLE.id)
+    item_id = selection.text("eye") or next(iter(folder.items or samples.SAMPLES))
     item = visitor.uploads.get(item_id) or folder.items.get(item_id)
-    if item := item or {SAMPLE.id: SAMPLE}.get(item_id):
+    if item := item or samples.SAMPLES.get(item_id):
         edits.remember(visitor, item)
     return item
 
@@ -94,6 +100,8 @@ def thumbnail(item: Item) -> str | None:
     if item.is_upload:
         return item.thumbnail
     try:
+        if item.id in samples.SAMPLES and (disc := samples.thumbnail(item, THUMBNAIL)):
+            return disc
         return _thumbnail_of(item.entry.path, item.entry.path.stat().st_mtime_ns)
     except FundusError, OSError:
         return None

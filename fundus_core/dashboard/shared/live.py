@@ -2,6 +2,7 @@
 
 from fundus_core.dashboard.shared import edits
 from fundus_core.dashboard.shared.controls import Choice
+from fundus_core.dashboard.shared.samples import sample_eyes
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.dashboard.shared.waiting import runner
 from fundus_core.errors import FundusError
@@ -22,7 +23,9 @@ def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
         )
     if item.problem:
         raise FundusError(item.problem)
-    if not (eyes := eyes_of(_open(visitor, item), runner("Finding the optic disc"))):
+    run, turn = runner("Finding the optic disc"), edits.orientation_of(visitor, item)
+    eyes = sample_eyes(item, turn, run) if item.thin else eyes_of(_open(visitor, item), run)
+    if not eyes:
         return None
     part = edits.choose_part(visitor, item, len(eyes))
     return only_eye(eyes[part - 1 : part]).edited(*edits.edits_of(visitor, item, part))

@@ -11,12 +11,14 @@ from typing import Any
 import streamlit as st
 
 from fundus_core.anatomy.outlines import Outlines, _filled
+from fundus_core.anatomy.rim_edit import Shares
 from fundus_core.dashboard.shared import components
 from fundus_core.dashboard.shared.privacy import cookie_name
 from fundus_core.dashboard.shared.sessions import close_sessions, this_run
 from fundus_core.datasets.entry import Entry
 from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import Side
+from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.reading import Case
 from fundus_core.tasks.task import Task
 from fundus_core.worker.cache import LIFETIME_SECONDS
@@ -28,7 +30,10 @@ _SWEEP_SECONDS = 60
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """A photograph in the gallery. `id` is all that the URL shows of it."""
+    """A photograph in the gallery. `id` is all that the URL shows of it.
+
+    A simulated sample is its entry's photograph with the rim edited by `thin`.
+    """
 
     id: str
     label: str
@@ -36,6 +41,7 @@ class Item:
     upload: bytes | None = None
     thumbnail: str | None = None
     problem: str | None = None
+    thin: Shares | None = None
 
     @property
     def is_upload(self) -> bool:
@@ -52,6 +58,7 @@ class Visitor:
     parts: dict[str, int] = field(default_factory=dict)
     corrections: dict[str, Outlines] = field(default_factory=dict)
     last_opened: tuple[Item, Case] | None = None
+    last_edited: dict[bool, tuple[object, Eye]] = field(default_factory=dict)  # True is the sham
     last_seen: float = 0
     sessions: set[str] = field(default_factory=set)
     job_keys: set[str] = field(default_factory=set)
@@ -68,6 +75,7 @@ class Visitor:
         forgotten, sessions, self.uploads, self.sessions = self.uploads, self.sessions, {}, set()
         close_sessions(sessions)  # first, so that no page asks the engine again
         job_keys, self.job_keys, self.last_opened = self.job_keys, set(), None
+        self.last_edited = {}
         shared_engine().forget(job_keys)
         for choices in (self.sides, self.orientations, self.parts, self.corrections):
             for key in [key for key in choices if key.partition("/")[0] in forgotten]:

@@ -37,11 +37,22 @@ def runner(doing: str, lane: str = "main") -> Runner:
     return run
 
 
+def hurry(task: Task[Any], lane: str, seconds: float) -> None:
+    """Pause this page's other work for a task that is new to it, and wait a moment for its result."""
+    if st.session_state.get("hurried") != task.key:
+        st.session_state["hurried"] = task.key
+        for other in st.session_state.get("lanes", ()):
+            shared_engine().ask_all([], _client(other))
+        this_visitor().note_jobs([task])
+        shared_engine().ask(task, _client(lane), seconds)
+
+
 def ask_all[Result](
     tasks: Sequence[Task[Result]], doing: str, lane: str, *, wait: float = 0, early: Early = True
 ) -> list[State[Result]]:
     """A page's lanes take turns. With `early` it is redrawn as the tasks advance, or as each ends."""
     this_visitor().note_jobs(tasks)
+    st.session_state.setdefault("lanes", set()).add(lane)
     states = shared_engine().ask_all(tasks, _client(lane), wait)
     if error := next((state.error for state in states if state.error), None):
         # A copy, since the engine's own error would keep this page's variables in its traceback.

@@ -1,7 +1,7 @@
 // Helpers that precede each component's script. Text is only ever added as text.
 
 const SVG_TAGS = new Set(
-  "svg g image path circle rect text filter feColorMatrix".split(" "),
+  "svg g image path circle rect text title filter feColorMatrix".split(" "),
 );
 
 function el(tag, attributes = {}, ...children) {

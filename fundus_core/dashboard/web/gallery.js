@@ -11,6 +11,7 @@ export default function (component) {
       },
       tile.picture ? el("img", { src: tile.picture, alt: "" }) : el("span", { class: "none" }, "!"),
       el("span", {}, tile.caption),
+      tile.note && el("small", {}, tile.note),
     ),
   );
   root.replaceChildren(el("div", { class: "gallery" }, tiles));
