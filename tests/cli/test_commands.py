@@ -109,15 +109,16 @@ def test_a_mistake_is_reported_before_any_work(command, batch, arguments, messag
 
 def test_evaluate_counts_what_it_judged(command, tmp_path, retina):
     write(tmp_path / "normal/a.bmp", retina)
-    alike = retina.copy()
-    alike[0, 0] += 1  # an exact copy under the other label would be left out
-    write(tmp_path / "glaucoma/same.bmp", alike)
+    write(tmp_path / "glaucoma/same.bmp", retina[::2, ::2])  # an exact copy would be left out
+    both = tmp_path / "normal/a.bmp", tmp_path / "glaucoma/same.bmp"
+    scores = json_lines(command("predict", *both, "--model", "resnet50-1", "--json")[1])
+    normal, glaucoma = (row["p_glaucoma"] for row in scores)
     write(tmp_path / "glaucoma/grey.bmp", retina[..., 0])
     (row,) = json_lines(command("evaluate", tmp_path, "--model", "resnet50-1", "--json")[1])
     assert [row[key] for key in ("eyes", "refused", "auc", "sensitivity", "specificity")] == [
         2,
         1,
-        0.5,
+        glaucoma > normal,
         0,
         1,
     ]

@@ -8,8 +8,14 @@ from support import json_lines, write
 
 from fundus_core import FundusError
 from fundus_core.locations import ROOT, SHIPPED_MODELS
-from fundus_core.metrics import evaluation
-from fundus_core.metrics.evaluation import Evaluation, ModelRecord, ScoredEye, accuracy_table
+from fundus_core.metrics.evaluation import (
+    Evaluation,
+    ModelRecord,
+    ScoredEye,
+    accuracy_table,
+    calibration,
+    roc_curve,
+)
 
 
 def made_up(seed, eyes=80, copies=1):
@@ -40,7 +46,7 @@ def test_the_table_matches_scikit_learn(seed):
     assert (best["best"], other["best"]) == (True, False)
     assert best["balanced_accuracy"] >= other["balanced_accuracy"]
     theirs = metrics.roc_curve(labels, scores[:, 0], drop_intermediate=False)[:2]
-    np.testing.assert_allclose(evaluation.roc_curve(labels, scores[:, 0]), theirs)
+    np.testing.assert_allclose(roc_curve(labels, scores[:, 0]), theirs)
 
 
 def test_the_interval_matches_scipy_and_counts_patients():
@@ -58,7 +64,7 @@ def test_the_interval_matches_scipy_and_counts_patients():
 
 def test_calibration_error_by_hand():
     labels, scores = np.array([True, False, True, True]), np.array([0.11, 0.19, 1.0, 0.9])
-    assert evaluation.calibration(labels, scores)["calibration_error"] == pytest.approx(0.2)
+    assert calibration(labels, scores)["calibration_error"] == pytest.approx(0.2)
 
 
 def test_a_saved_evaluation_of_format_1_opens(tmp_path, command):
