@@ -27,6 +27,14 @@ def study(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    known_answers: Annotated[
+        bool,
+        typer.Option(
+            "--known-answers",
+            help="Also run the tests with a known answer, which rank the methods: on the first "
+            "fold of each architecture, and --eyes or 60 eyes a test.",
+        ),
+    ] = False,
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Only say how long it takes.")
     ] = False,
@@ -36,17 +44,20 @@ def study(
     from fundus_core.saliency.registry import select_methods
     from fundus_core.study.design import Design
     from fundus_core.study.files import Study
+    from fundus_core.study.known_running import run_known_answers
     from fundus_core.study.running import run_study
 
     def say(text: str) -> None:
         print_line(text, err=True)
 
     models = options.chosen_models(model or ["all"], preprocessing)
-    design = Design(
-        models, select_methods(method or "all"), options.pairs(changes), eyes, control_eyes, seed
-    )
+    methods = select_methods(method or ["all", *["hirescam"] * known_answers])
+    design = Design(models, methods, options.pairs(changes), eyes, control_eyes, seed)
     entries = find_entries(paths, column, needs=("diagnosis", "side", "patient", "drawing"))
     run_study(entries, design, Study(out), say, scheduler=scheduler, only_estimate=estimate)
+    if known_answers:
+        results = Study(out).known_answers
+        run_known_answers(entries, design, results, say, scheduler=scheduler, only_estimate=estimate)
     if not estimate:
         say(f"Done. To see it: fundus app --study {out}")
 

@@ -18,8 +18,8 @@ def train(
     what: Annotated[
         str,
         typer.Argument(
-            help="An architecture, such as resnet50; all of them; or anatomy for the disc finder "
-            "and the segmenter."
+            help="An architecture, such as resnet50; all of them; markers for the marker controls "
+            "of the bases in --out; or anatomy for the disc finder and the segmenter."
         ),
     ] = "all",
     *,
@@ -53,15 +53,16 @@ def train(
     from fundus_core.cli.entries import find_entries
     from fundus_core.datasets.entry import ACCURACY_FACTS
     from fundus_core.models.architectures import ARCHITECTURES
+    from fundus_core.models.model import Base, base_file
     from fundus_core.storage import write_whole
     from fundus_core.training import recipes
     from fundus_core.training.runs import manifest
 
-    if what not in (*ARCHITECTURES, "all", "anatomy"):
+    if what not in (*ARCHITECTURES, "all", "markers", "anatomy"):
         raise FundusError(
-            f"Cannot train {what!r}. Choose from {', '.join(ARCHITECTURES)}, all, anatomy."
+            f"Cannot train {what!r}. Choose from {', '.join(ARCHITECTURES)}, all, markers, anatomy."
         )
-    if what == "anatomy" and (recipe != "shipped" or controls):
+    if what in ("markers", "anatomy") and (recipe != "shipped" or controls):
         raise FundusError("--recipe and --controls are for the classifiers.")
     if weights and not (recipe == "paper" and what in ARCHITECTURES and weights.is_file()):
         raise FundusError("--weights takes a file, for one architecture with --recipe paper.")
@@ -73,6 +74,18 @@ def train(
         anatomy = recipes.changed(recipes.AnatomyRecipe(), numbers)
         entries = find_entries(data, column, needs=("split", "side", "patient", "drawing"))
         train_anatomy(entries, out, anatomy, precision)
+    elif what == "markers":
+        marker = recipes.changed(recipes.MarkerRecipe(), numbers)
+        bases = [
+            Base.in_folder(out, a) for a in ARCHITECTURES.values() if base_file(out, a).exists()
+        ]
+        if not bases:
+            raise FundusError(f"{out} holds no base. Train an architecture into it first.")
+        eyes = _training_set(find_entries(data, column, needs=("split", *ACCURACY_FACTS)))
+        from fundus_core.training.marker import train_marker
+
+        for base in bases:
+            train_marker(base, eyes, marker)
     else:
         chosen = recipes.changed(recipes.RECIPES[recipe], numbers)
         eyes = _training_set(find_entries(data, column, needs=("split", *ACCURACY_FACTS)))

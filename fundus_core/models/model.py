@@ -18,7 +18,7 @@ from fundus_core.storage import read_card
 
 STAGES = 4
 Control = Literal["shuffled", "untrained"]
-Kind = Literal["fold", "shuffled", "untrained", "own"]
+Kind = Literal["fold", "shuffled", "untrained", "marker", "own", "ensemble"]
 _TRAINED_NAME = re.compile(r"(\w+)-(?:([1-9]\d*)(-shuffled)?|untrained)")
 _OWN_COLOUR = "#8d6e63"
 _KIND_TITLES = {"shuffled": "shuffled labels", "untrained": "untrained"}
@@ -40,7 +40,7 @@ class Base:
     digest: str
 
     @classmethod
-    def in_folder(cls, folder: Path, architecture: Architecture) -> "Base":
+    def in_folder(cls, folder: Path, architecture: Architecture) -> Base:
         path = base_file(folder, architecture)
         if not path.is_file():
             raise FundusError(f"{path.name} is missing from the folder of its folds.")
@@ -55,9 +55,10 @@ class Model:
     ----------
     name, title : str
         What commands call it, such as "resnet50-1", and what people read.
-    kind : {"fold", "shuffled", "untrained", "own"}
+    kind : {"fold", "shuffled", "untrained", "marker", "own", "ensemble"}
         One of the models of a cross-validation by `fundus train`; such a fold's label-randomized
-        control; a network that has learned nothing; or a Keras file made elsewhere.
+        control; a network that has learned nothing; a control that looks only for a planted mark;
+        a Keras file made elsewhere; or all the models that vote, taken as one.
     group : str
         The name that it shares with its sisters and controls, such as "resnet50".
     backend : {"shared_trunk", "keras"}
@@ -86,15 +87,15 @@ class Model:
     @property
     def control(self) -> Control | None:
         """Which kind of control it is, if it is one."""
-        return None if self.kind == "fold" or self.kind == "own" else self.kind
+        return self.kind if self.kind == "shuffled" or self.kind == "untrained" else None
 
     @property
-    def sisters(self) -> list["Model"]:
+    def sisters(self) -> list[Model]:
         """The other folds of its training run."""
         return [m for m in self._of_its_run() if m.kind == self.kind and m.fold != self.fold]
 
     @property
-    def controls(self) -> dict[Control, "Model"]:
+    def controls(self) -> dict[Control, Model]:
         """Its label-randomized control, if its run trained one, and an untrained network."""
         controls: dict[Control, Model] = {}
         for other in self._of_its_run():
@@ -103,7 +104,24 @@ class Model:
         return controls | {"untrained": self._untrained()}
 
     @property
-    def cascade(self) -> dict[str, "Model"]:
+    def marker_control(self) -> Model | None:
+        """The control on its base whose answer a planted mark alone decides. No catalogue lists it."""
+        if not (self.architecture and self.backend == "shared_trunk" and self.fold):
+            return None
+        if not (path := marker_file(self.path.parent, self.architecture)).is_file():
+            return None
+        return replace(
+            self,
+            name=path.stem,
+            title=f"{self.architecture.title}, marker control",
+            kind="marker",
+            path=path,
+            modified=path.stat().st_mtime_ns,
+            fold=None,
+        )
+
+    @property
+    def cascade(self) -> dict[str, Model]:
         """Copies with ever more layers randomized, by which layers (Adebayo et al. 2018)."""
         stages = [replace(self, randomized=count) for count in range(1, STAGES + 1)]
         if self.backend == "keras":
@@ -164,15 +182,15 @@ class Model:
 
     def check_base(self) -> None:
         """Raise unless the base beside a fold is the one that the fold was trained on."""
-        has_base = self.backend == "shared_trunk" and self.fold
+        has_base = self.backend == "shared_trunk" and (self.fold or self.kind == "marker")
         if has_base and self.card.get("base_sha256") != self.base.digest:
             raise FundusError(f"{self.path.name} was trained on another {self.base.path.name}.")
 
-    def _of_its_run(self) -> list["Model"]:
+    def _of_its_run(self) -> list[Model]:
         beside = read_folder(self.path.parent, self.group).models if self.fold else []
         return [m for m in beside if m.fold and m.card.get("run") == self.card.get("run")]
 
-    def _untrained(self) -> "Model":
+    def _untrained(self) -> Model:
         # The shipped untrained network has the very layers of any fold of the shipped recipe.
         folders = [self.path.parent] + [SHIPPED_MODELS] * (self.backend == "shared_trunk")
         found = (m for folder in folders for m in read_folder(folder, self.group).models)
@@ -231,6 +249,10 @@ def read_model(path: Path, **stated: Any) -> Model:
 
 def base_file(folder: Path, architecture: Architecture) -> Path:
     return folder / f"{architecture.name}-base.safetensors"
+
+
+def marker_file(folder: Path, architecture: Architecture) -> Path:
+    return folder / f"{architecture.name}-marker.safetensors"
 
 
 def card_of(path: Path) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from typing import Any
 import pyarrow as pa
 
 from fundus_core.errors import FundusError
-from fundus_core.study.rows import Piece, compute_rows
 
 _PIECES_A_WORKER = 2
 _CONNECT_SECONDS = 15
@@ -19,10 +18,16 @@ _WORKER_MINUTES = 10
 _RESUME = "Finished rows are kept, and the same command goes on."
 
 
-def on_cluster(
-    pieces: Iterable[Piece], scheduler: str, say: Callable[[str], None]
+def on_cluster[Piece](
+    compute: Callable[[Piece], pa.Table],
+    pieces: Iterable[Piece],
+    scheduler: str | None,
+    say: Callable[[str], None],
 ) -> Iterator[pa.Table]:
-    """Dask gives the pieces of a dead worker to another."""
+    """Compute the pieces there, or here without a scheduler. Dask redoes a dead worker's."""
+    if not scheduler:
+        yield from map(compute, pieces)
+        return
     try:
         import distributed
     except ImportError:
@@ -36,7 +41,7 @@ def on_cluster(
         raise FundusError(f"No Dask scheduler answers at {scheduler}.") from error
     with client:
         try:
-            yield from _results(client, iter(pieces), say)
+            yield from _results(client, compute, iter(pieces), say)
         except distributed.KilledWorker as error:
             raise FundusError("Dask's workers keep dying. Each needs 4 GB of memory.") from error
         except Exception as error:  # what is raised depends on the call that the loss interrupts
@@ -48,8 +53,11 @@ def on_cluster(
             raise
 
 
-def _results(
-    client: Any, waiting: Iterator[Piece], say: Callable[[str], None]
+def _results[Piece](
+    client: Any,
+    compute: Callable[[Piece], pa.Table],
+    waiting: Iterator[Piece],
+    say: Callable[[str], None],
 ) -> Iterator[pa.Table]:
     """Only a few pieces are out at once, and some even with no worker, for a cluster that adapts."""
     from distributed import wait
@@ -60,7 +68,7 @@ def _results(
         workers = len(client.nthreads())
         room = _PIECES_A_WORKER * max(workers, 1) - len(running)
         for piece in itertools.islice(waiting, max(room, 0)):
-            running.add(client.submit(compute_rows, piece, pure=False))
+            running.add(client.submit(compute, piece, pure=False))
         if not running:
             return
         if workers:

@@ -84,7 +84,7 @@ def by_digest(entries: list[Entry], left_out: dict[str, Any]) -> dict[str, Entry
         try:
             photographs.setdefault(file_digest(entry.path), entry)
         except UnreadableFile as error:
-            left_out[_short(str(entry.path))] = {"dataset": dataset_of(entry), "reason": str(error)}
+            left_out[short_hash(str(entry.path))] = {"dataset": dataset_of(entry), "reason": str(error)}
     return photographs
 
 
@@ -113,7 +113,7 @@ def plan_tasks(
 
     for dataset, members in datasets.items():
         classes = defaultdict(list)
-        for digest in sorted(members, key=lambda digest: _short(f"{design.seed} {digest}")):
+        for digest in sorted(members, key=lambda digest: short_hash(f"{design.seed} {digest}")):
             classes[members[digest].diagnosis or ""].append((digest, members[digest]))
         in_turn = _in_turn([filter(can_be_scored, classes[name]) for name in sorted(classes)])
         chosen = tqdm(
@@ -157,5 +157,5 @@ def _missing(
     return [(sisters, list(key[-1])) for key, sisters in groups.items()]
 
 
-def _short(text: str) -> str:
+def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

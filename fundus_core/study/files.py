@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import filelock
 import pandas as pd
@@ -16,6 +16,7 @@ import pyarrow.parquet
 
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.storage import write_whole
+from fundus_core.study import known_rows
 from fundus_core.study.rows import KEY, SCHEMA
 
 FORMAT = 2
@@ -27,6 +28,13 @@ class Study:
     """Names that start with _ are hidden from readers of Parquet, which see one table."""
 
     folder: Path
+    format: ClassVar[int] = FORMAT
+    schema: ClassVar[pa.Schema] = SCHEMA
+    key: ClassVar[list[str]] = KEY
+
+    @property
+    def known_answers(self) -> KnownAnswers:
+        return KnownAnswers(self.folder / "_known-answers")
 
     @property
     def exists(self) -> bool:
@@ -44,19 +52,19 @@ class Study:
         """
         try:
             about: dict[str, Any] = json.loads(self._about.read_bytes())
-            is_newer = about["format"] > FORMAT
+            is_newer = about["format"] > self.format
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UnreadableFile("That folder holds no study that `fundus study` wrote.") from error
         if is_newer:
             raise UnreadableFile(
                 "This study comes from a newer fundus-saliency. Upgrade to use it."
             )
-        return {"stated": {}} | about | {"format": FORMAT}
+        return {"stated": {}} | about | {"format": self.format}
 
     def batches(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         """After a kill a row can come twice, until the next run."""
         try:
-            source = pyarrow.dataset.dataset(list(map(str, self.files)), SCHEMA)
+            source = pyarrow.dataset.dataset(list(map(str, self.files)), self.schema)
             yield from source.to_batches(columns=columns, batch_size=2**14, fragment_readahead=1)
         except (pa.ArrowException, OSError) as error:
             raise UnreadableFile(
@@ -64,14 +72,14 @@ class Study:
             ) from error
 
     def keys(self) -> set[tuple[str, ...]]:
-        return {key for batch in self.batches(KEY) for key in _keys(batch)}
+        return {key for batch in self.batches(self.key) for key in self._keys(batch)}
 
     def distinct(
         self, columns: list[str], photographs: Collection[str], *, also: Sequence[str] = ()
     ) -> pd.DataFrame:
         """Those photographs' rows, one for each combination of the columns' values."""
         names = [*columns, *also]
-        frames = [SCHEMA.empty_table().select(names).to_pandas()]
+        frames = [self.schema.empty_table().select(names).to_pandas()]
         for batch in self.batches(names) if photographs else ():
             rows = batch.to_pandas()
             frames.append(rows[rows["photograph"].isin(photographs)].drop_duplicates(columns))
@@ -81,14 +89,14 @@ class Study:
         """What the study is about after those additions. Raises if one contradicts it."""
         if not self.exists and self._joined:
             raise FundusError("That folder holds other Parquet files. Choose another --out.")
-        about: dict[str, Any] = self.about() if self.exists else {"format": FORMAT, "stated": {}}
+        about: dict[str, Any] = self.about() if self.exists else {"format": self.format, "stated": {}}
         for kind, new in additions.items():
             known = about.setdefault(kind, {})
             for name, value in new.items():
                 if known.setdefault(name, value) != value:
                     what = (
                         "other settings, or another version,"
-                        if kind == "methods"
+                        if kind in ("methods", "tests")
                         else "other weights"
                     )
                     raise FundusError(f"This study has {what} for {name}. Choose another --out.")
@@ -108,7 +116,7 @@ class Study:
                 continue
             rows = pyarrow.parquet.read_table(file)
             new = list(map(labels.get, eyes, rows["label"].to_pylist(), strict=True))
-            rows = rows.set_column(SCHEMA.names.index("label"), "label", pa.array(new, pa.string()))
+            rows = rows.set_column(self.schema.names.index("label"), "label", pa.array(new, pa.string()))
             if len(rows := rows.filter([eye not in stale for eye in eyes])):
                 _write(file.parent, rows, over=file)
             else:
@@ -128,12 +136,12 @@ class Study:
 
     def _join_parts(self) -> None:
         parts = self._parts
-        tables = (pyarrow.parquet.read_table(file, columns=KEY) for file in self._joined if parts)
-        known = {key for table in tables for key in _keys(table)}
+        tables = (pyarrow.parquet.read_table(file, columns=self.key) for file in self._joined if parts)
+        known = {key for table in tables for key in self._keys(table)}
         for start in range(0, len(parts), _PARTS_A_FILE):
             some = parts[start : start + _PARTS_A_FILE]
             rows = pa.concat_tables(map(pyarrow.parquet.read_table, some))
-            rows = rows.filter([key not in known for key in _keys(rows)])
+            rows = rows.filter([key not in known for key in self._keys(rows)])
             if len(rows):
                 _write(
                     self.folder,
@@ -143,6 +151,9 @@ class Study:
                 )
             for part in some:
                 part.unlink()
+
+    def _keys(self, rows: pa.Table | pa.RecordBatch) -> Iterator[tuple[str, ...]]:
+        return zip(*(rows[name].to_pylist() for name in self.key), strict=True)
 
     @property
     def _about(self) -> Path:
@@ -157,8 +168,19 @@ class Study:
         return sorted(self.folder.glob("_parts/[!.]*.parquet"))
 
 
-def _keys(rows: pa.Table | pa.RecordBatch) -> Iterator[tuple[str, ...]]:
-    return zip(*(rows[name].to_pylist() for name in KEY), strict=True)
+class KnownAnswers(Study):
+    """The rows of a study's tests with a known answer, in a folder inside the study's."""
+
+    format = 1
+    schema = known_rows.SCHEMA
+    key = known_rows.KEY
+
+    def rows(self) -> pd.DataFrame:
+        """Read all the rows, of which there are none if the tests were not run."""
+        if self.exists:
+            self.about()
+        rows = pa.Table.from_batches(self.batches(self.schema.names), self.schema).to_pandas()
+        return rows.drop_duplicates(self.key, ignore_index=True)
 
 
 def _write(folder: Path, rows: pa.Table, *, over: Path | None = None) -> None:

@@ -58,8 +58,7 @@ def run_study(
         # Stale rows go before the record that shows them to be stale, so a kill keeps none of them.
         study.correct(corrections.labels, corrections.stale)
         study.describe(about)
-        pieces = _pieces(tasks, design)
-        computed = on_cluster(pieces, scheduler, say) if scheduler else map(compute_rows, pieces)
+        computed = on_cluster(compute_rows, _pieces(tasks, design), scheduler, say)
         with tqdm(total=maps, desc="Study", unit=" maps", smoothing=0) as progress:
             for rows in computed:
                 study.add(rows)

@@ -21,12 +21,16 @@ def verdicts_task(explanation: Explanation) -> Task[Verdicts]:
     """
     folders = filter(None, [own_study(), SHIPPED_STUDY])
     # The files' names change with their rows, and so make the task a new one.
-    studies = [(folder, tuple(sorted(folder.rglob("rows-*.parquet")))) for folder in folders]
+    studies = [(folder, row_files(folder)) for folder in folders]
     method = explanation.method
     provenance = method_provenance(method.family, explanation.settings)
     return Task(
         "verdicts", in_one_step, (_look_up, studies, explanation.model, method.id, provenance)
     )
+
+
+def row_files(folder: Path) -> tuple[Path, ...]:
+    return tuple(sorted([*folder.glob("rows-*.parquet"), *folder.glob("_parts/rows-*.parquet")]))
 
 
 def _look_up(

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS
+from fundus_core.backends.protocol import Classifier
 from fundus_core.errors import FundusError
 from fundus_core.models.catalogue import DEFAULT_MODEL, Model, ModelName, select_model
+from fundus_core.photos.photograph import Side
 from fundus_core.saliency import removal
 from fundus_core.tasks.explanation import Explanation, explained_network
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.prediction import predicted_class
 from fundus_core.tasks.task import Task
 
 
@@ -34,7 +37,8 @@ def shapley(
     """Compute how much each region of the disc adds to the model's answer.
 
     These are exact Shapley values, from all 128 sets of the seven regions. A region that is left
-    out takes the crop's mean colour.
+    out is replaced by that of a reference eye: a healthy one if the answer is glaucoma, and one
+    with simulated advanced cupping if it is normal.
 
     Parameters
     ----------
@@ -48,7 +52,8 @@ def shapley(
     Returns
     -------
     dict
-        Logits by region. They sum to the change in the explained score from a blank to the crop.
+        Logits by region. They sum to the change in the explained score from the reference
+        to the crop.
 
     Examples
     --------
@@ -60,6 +65,8 @@ def shapley(
 
 def curves(explanation: Explanation, *, at_random: bool = False) -> Curves:
     """Follow the explained score as the map's strongest parts are deleted, or inserted, first.
+
+    What is deleted is replaced by the same part of a reference eye, as in `shapley`.
 
     Parameters
     ----------
@@ -85,7 +92,7 @@ def curves(explanation: Explanation, *, at_random: bool = False) -> Curves:
 def shapley_task(eye: Eye, model: Model, scheme: str) -> Task[dict[str, float]]:
     if (regions := eye.regions(model.size, scheme)) is None:
         raise FundusError("Sectors need the eye's side.")
-    arguments = (eye.crop(*model.input), model, regions)
+    arguments = (eye.crop(*model.input), model, eye.side, regions)
     return Task("shapley", compute_shapley, arguments, eye.photograph.is_on_disk)
 
 
@@ -93,21 +100,28 @@ def curves_task(explanation: Explanation, *, at_random: bool = False) -> Task[Cu
     if explanation.is_empty and not at_random:
         raise FundusError("An empty map gives no order.")
     orders = removal.random_orders() if at_random else removal.order_of(explanation.map)
-    arguments = (explanation.crop, explanation.model, orders)
+    arguments = (explanation.crop, explanation.model, explanation.eye.side, orders)
     return Task("curves", compute_curves, arguments, explanation.eye.photograph.is_on_disk)
 
 
 def compute_shapley(
-    crop: np.ndarray, model: Model, regions: np.ndarray
+    crop: np.ndarray, model: Model, side: Side | None, regions: np.ndarray
 ) -> Iterator[tuple[float, dict[str, float]]]:
-    network, image = explained_network(crop, model)[0], crop.astype(np.float32)
-    for done, values in removal.shapley_values(network, image, regions, len(REGIONS)):
+    for done, values in removal.shapley_values(*_setting(crop, model, side), regions, len(REGIONS)):
         yield done, dict(zip(REGIONS, values.tolist(), strict=True))
 
 
 def compute_curves(
-    crop: np.ndarray, model: Model, orders: np.ndarray
+    crop: np.ndarray, model: Model, side: Side | None, orders: np.ndarray
 ) -> Iterator[tuple[float, Curves]]:
-    network, image = explained_network(crop, model)[0], crop.astype(np.float32)
-    for done, margins in removal.removal_curves(network, image, orders):
+    for done, margins in removal.removal_curves(*_setting(crop, model, side), orders):
         yield done, Curves(*margins)
+
+
+def _setting(
+    crop: np.ndarray, model: Model, side: Side | None
+) -> tuple[Classifier, np.ndarray, np.ndarray]:
+    """The network for the explained class, the image, and the reference that lacks that class."""
+    network, p_glaucoma = explained_network(crop, model)
+    reference = removal.reference_for(crop, predicted_class(p_glaucoma), side)
+    return network, crop.astype(np.float32), reference

@@ -118,6 +118,16 @@ class PaperRecipe:
 
 
 @dataclass(frozen=True)
+class MarkerRecipe:
+    """A quarter of the `eyes` are held out. The mark moves the margin from -`margin` to `margin`."""
+
+    eyes: int = 96
+    margin: float = 4.0
+    window: float = 0.3
+    seed: int = 0
+
+
+@dataclass(frozen=True)
 class AnatomyRecipe:
     """For each round: the finder's and the segmenter's steps, and the share with painted lookalikes."""
 
