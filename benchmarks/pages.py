@@ -150,6 +150,25 @@ def one_visitor(paths):
         yield "The PDF report", time.perf_counter() - start
 
 
+def what_if(paths):
+    """Each press of the key makes an edit that is new."""
+    with started(paths) as (browser, url, _):
+        for model in ("ensemble", "resnet50-1"):
+            at_rest(explore := Explore(browser, f"{url}?whatif=true&model={model}"))
+            slider = explore.page.get_by_role("slider", name="All round")
+            shown = {
+                "picture": (".picture:has([data-place])", ""),
+                "score": (".st-key-edited-score:has(strong)", ""),
+                "map": (_FINAL, "simulated"),
+            }
+            for name, watched in shown.items():
+                took = []
+                for _ in range(5):
+                    took.append(until(explore, lambda s=slider: s.press("ArrowRight"), *watched))
+                    at_rest(explore)
+                yield f"What if, {model}: the {name}", statistics.median(took)
+
+
 def five_visitors(paths):
     """All click a new eye at once."""
     with started(paths) as (browser, url, _):
@@ -190,7 +209,7 @@ def analysis(paths):
 
 if __name__ == "__main__":
     photographs = [entry.path for entry in scan(sys.argv[1]).entries][::7]
-    parts = {part.__name__: part for part in (one_visitor, five_visitors, analysis)}
+    parts = {part.__name__: part for part in (one_visitor, what_if, five_visitors, analysis)}
     for name in sys.argv[2:] or parts:
         for job, took in parts[name](photographs):
             print(f"| {job} | {took:.2f} |", flush=True)

@@ -42,7 +42,7 @@ def test_every_download_says_what_the_screen_says(visit, tmp_path, flat, retina)
     eye = read_eye(files[0])
     with serving(FUNDUS_APP, FUNDUS_MODELS=model.parent) as server:
         tab = visit(server, QUERY)
-        tab.shows("Sample")
+        tab.shows("Inferior notch")
         tab.upload(*files)
         tab.shows("Upload 1")
         for switch in ("Cup", "Sectors", "Red-free"):

@@ -45,7 +45,7 @@ def sees_the_folder(explore):
 
 def is_kept_out(explore):
     explore.says(HOW_TO_GET_IN)
-    expect(explore.tiles).to_have_text(["Sample"])
+    expect(explore.tiles).to_contain_text(["notch", "notch", "cupping", "Sample"])
     expect(explore.page.get_by_text(OWNERS_ONLY)).to_have_count(0)
 
 
@@ -59,7 +59,7 @@ def test_without_the_secret_there_is_no_folder_and_no_study(visit, server, secre
 
 def test_a_stranger_can_upload(visit, server):
     stranger = visit(server, secret=None)
-    stranger.shows("Sample")
+    stranger.shows("Inferior notch")
     stranger.upload(RETINA)
     stranger.shows("Upload 1")
 

@@ -188,7 +188,7 @@ def test_an_opened_folder_is_named_and_its_address_works_only_with_the_secret(vi
     second.says(f"Open folder: {home / 'PRIVATE'}")
     stranger = visit(server, address, secret=None)
     stranger.says("This photograph is not here.")
-    expect(stranger.tiles).to_have_text(["Sample"])
+    expect(stranger.tiles).to_contain_text(["notch", "notch", "cupping", "Sample"])
     assert "PRIVATE" not in stranger.page.content()
     visit(server, "?folder=0123456789ab").says("Enter its path again.")
 

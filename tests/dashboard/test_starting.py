@@ -18,7 +18,7 @@ def test_streamlit_run_shows_the_sample_and_gets_a_folder(visit, tmp_path):
     command = [sys.executable, "-m", "streamlit", "run", "app.py"]
     with serving(command, ROOT) as server:
         explore = visit(server)
-        explore.shows("Sample", "Grad-CAM")
+        explore.shows("Inferior notch", "Grad-CAM")
         assert {c.laddr.ip for c in server.process.net_connections()} == {"127.0.0.1"}
 
         folder = explore.page.get_by_role("textbox", name="Open a folder")
@@ -44,9 +44,9 @@ def test_an_installed_wheel_serves_visitors_and_writes_nothing_into_itself(visit
     command = [site / "bin/fundus", "app", "--serve-as", "localhost"]
     with serving(command, tmp_path, PYTHONPATH=site) as server:
         explore = visit(server)
-        explore.shows("Sample", "Grad-CAM")
+        explore.shows("Inferior notch", "Grad-CAM")
         assert server.process.children()[0].environ()["PYTHONPATH"].startswith(str(site))
-        expect(explore.tiles).to_have_count(1)
+        expect(explore.tiles).to_have_count(4)
         expect(explore.page.get_by_text(re.compile("Open a folder|open dataset"))).to_have_count(0)
         pages = {
             "Analysis": "The shipped study has",

@@ -78,7 +78,7 @@ def test_a_researcher_with_a_model_and_a_method_of_their_own(visit, tmp_path, fl
         "FUNDUS_CACHE": tmp_path / "cache",
     }
     with serving(FUNDUS_APP, **own) as server:
-        explore = visit(server, "Compare?model=mine.keras")
+        explore = visit(server, "Compare?model=mine.keras&eye=sample")
         expect(explore.page.locator(".grid")).to_be_visible()
         explore.page.reload()
         explore.has_maps(10)

@@ -79,7 +79,7 @@ def _panel(visitor: Visitor, item: Item, eye: Eye, edited: Eye, models: list[Mod
         states = waiting.ask_all(tasks, doing, "whatif", early="finished")
     after, before, control = (state.result if state.finished else None for state in states)
     before_here.markdown(_numbers(eye, before))
-    edited_here.markdown(_numbers(edited, after))
+    edited_here.container(key="edited-score").markdown(_numbers(edited, after))
     sham_here.markdown(_numbers(sham, control))
 
     result = None
