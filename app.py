@@ -1,5 +1,7 @@
 """The Explore page: one eye, one model, one method."""
 
+from dataclasses import replace
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -26,7 +28,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     editing_rim = st.container()
     summary, notices = st.container(key="summary"), st.container()
     pictures, findings = st.container(key="pictures").columns([5, 2], gap="medium")
-    display = controls.choose_display()
+    display = controls.choose_display(method=choice.method)
 
     eye = None
     with summary, errors_as_messages():
@@ -39,10 +41,18 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with editing_rim:
         eye = whatif.show_whatif(visitor, item, eye, choice.model)
 
-    explanation, result = None, None
+    trust, checking = st.container(), st.container()
+    result, evidence = None, None
     with summary, errors_as_messages():
         (explanation,) = live.live_maps(eye, [choice], f"Computing {choice.method.title}")
         result = Result.of(explanation, display) if explanation else None
+    # The map comes first: the checks would take half of the worker's time.
+    if result and result.explanation.is_final and not editing:
+        evidence = Evidence(result.explanation, result.explanation.votes)
+        with checking, errors_as_messages():
+            evidence = live.live_evidence(result.explanation, display.scheme)
+        result = replace(result, restoration=evidence.restoration)
+    with summary:
         panels.show_summary(result)
     with notices:
         rim_edits.show_notice(item, eye)
@@ -60,20 +70,17 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
             agreement = st.container(key="agreement")
             panels.show_wheel(result)
 
-    trust = st.container()
     details = st.grid(3, min_column_width=330, gap="medium")
     with details.container():
         if result:
             panels.show_bars(result)
     with details.container():
         panels.show_measures(eye, result, display)
-    # The map comes first: the votes would take half of the worker's time.
-    if explanation and explanation.is_final and not editing:
-        evidence = Evidence(explanation)
-        with details.container(), errors_as_messages():
-            evidence = live.live_evidence(explanation)
+    if evidence:
+        with details.container():
             if evidence.votes:
-                agreement.markdown(votes_sentence(evidence.votes))
+                if not evidence.explanation.votes:  # the ensemble's headline has them
+                    agreement.markdown(votes_sentence(evidence.votes))
                 panels.show_votes(evidence.votes, choice.model)
         with trust:
             show_reliability(evidence, display)
@@ -89,7 +96,7 @@ with st.container(), errors_as_messages():
     table.show_table(visitor, folder, item)
 with errors_as_messages():
     with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
-        choice = controls.choose_model_and_method()
+        choice = controls.choose_model_and_method(ensembles=True)
     explore(visitor, item, choice, pickers)
 with st.sidebar:
     photograph_picker(visitor, folder, item, choice.model if choice else None, with_table=True)

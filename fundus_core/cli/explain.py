@@ -37,22 +37,22 @@ def explain(
     for_print: Annotated[bool, typer.Option("--print", help="Also a figure at 300 dpi.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write saliency maps and their sector scores: Grad-CAM of resnet50-1, unless told otherwise."""
+    """Give the reason for an answer, with its map: HiResCAM of all twenty, unless told otherwise."""
     from fundus_core.anatomy.sectors import scheme_named
     from fundus_core.cli.explained import Saver
     from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.export.rows import SCORE_COLUMNS, score_row
     from fundus_core.metrics.sector_scores import check_threshold
-    from fundus_core.models.catalogue import DEFAULT_MODEL
     from fundus_core.saliency.registry import DEFAULT_METHOD, select_methods, settings_of
-    from fundus_core.tasks.explanation import explain_many
-    from fundus_core.tasks.result import Display, Result
+    from fundus_core.tasks.explanation import check_pairs, explain_many
+    from fundus_core.tasks.result import Display, Result, layers_for
     from fundus_core.tasks.task import remembering
 
     settings = options.pairs(changes)
     methods = method or [DEFAULT_METHOD]
     # Mistakes in the arguments are reported before any work is done.
-    models = options.chosen_models(model or [DEFAULT_MODEL], preprocessing)
+    models = options.chosen_models(model or [], preprocessing, ensembles=True)
+    check_pairs(models, select_methods(methods))
     settings_of(select_methods(methods)[0].family, settings)
     scheme_named(scheme)
     check_threshold(threshold)
@@ -61,7 +61,6 @@ def explain(
     )
 
     failed, saver = False, Saver(out, for_print, pdf)
-    display = Display(threshold=threshold, scheme=scheme, score=score)
     first = SCORE_COLUMNS.index("call")  # later columns were added after the paths
     index = ["file", *SCORE_COLUMNS[:first], "figure", "map", *SCORE_COLUMNS[first:]]
     with results_csv(out / "index.csv", index, append=True) as add_to_index:
@@ -71,8 +70,10 @@ def explain(
                 print_failure({"file": file, "error": str(found)}, as_json=as_json)
                 continue
             run = remembering()
-            for explanation in explain_many(found, models, methods, settings):
-                result = Result.of(explanation, display)
+            for explanation in explain_many(found, models or None, methods, settings):
+                layers = layers_for(explanation.method)[:-1]
+                display = Display(layers, threshold=threshold, scheme=scheme, score=score)
+                result = Result.of(explanation, display).restored(run)
                 row: Row = {"file": file, **saver.save(result, run)}
                 add_to_index(row | score_row(result, "paper"))
                 if as_json:

@@ -40,7 +40,9 @@ class Saver:
         if self.pdf:
             from fundus_core.export.pdf import report_pdf
 
-            evidence = gather_evidence(explanation, verdicts_task(explanation), run)
+            evidence = gather_evidence(
+                explanation, verdicts_task(explanation), run, result.display.scheme
+            )
             row["reliability"] = list(map(asdict, reliability.statements(evidence, result.display)))
             written["pdf"] = (f"{stem}.pdf", report_pdf(evidence, result.display))
         for name, content in written.values():

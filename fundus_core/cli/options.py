@@ -26,8 +26,8 @@ Models = Annotated[
     list[str] | None,
     typer.Option(
         "--model",
-        help="Such as resnet50-1, resnet50, all (those that vote), own (your Keras files in "
-        "FUNDUS_MODELS), or a .keras or .h5 file. Repeatable.",
+        help="Such as resnet50-1, resnet50, all (those that vote), ensemble (those as one), own "
+        "(your Keras files in FUNDUS_MODELS), or a .keras or .h5 file. Repeatable.",
     ),
 ]
 Preprocessing = Annotated[
@@ -68,11 +68,13 @@ def pairs(changes: list[str] | None) -> dict[str, str]:
     return dict(change.partition("=")[::2] for change in changes or [])
 
 
-def chosen_models(names: list[str], preprocessing: str | None) -> list[Model]:
+def chosen_models(
+    names: list[str], preprocessing: str | None, *, ensembles: bool = False
+) -> list[Model]:
     """Find the named models, and report any mistake in them before work is done."""
     from fundus_core.models.catalogue import own_model, select_models
 
-    models = select_models(names)
+    models = select_models(names, ensembles=ensembles)
     warn_of_unusable_models()
     if preprocessing and not any(model.kind == "own" for model in models):
         raise FundusError("--preprocessing is for a .keras or .h5 file of your own, in --model.")

@@ -20,11 +20,11 @@ _PRINT_DPI = (300, 300)
 
 def raw_files(explanation: Explanation, stem: str) -> dict[str, tuple[str, bytes]]:
     """Give the map, the network's input and the disc's mask on it, each with a name."""
-    size, raw = len(explanation.crop), io.BytesIO()
-    np.save(raw, explanation.map)
+    size, signed = len(explanation.crop), explanation.signed_map
     disc = 255 * fill(explanation.outlines.disc, size).astype(np.uint8)
     return {
-        "map": (f"{stem}.npy", raw.getvalue()),
+        "map": (f"{stem}.npy", _npy(explanation.map)),
+        **({} if signed is None else {"signed_map": (f"{stem}-signed.npy", _npy(signed))}),
         "crop": (f"crop-{size}.png", png(explanation.crop, simulated=explanation.eye.is_simulated)),
         "disc": (f"disc-{size}.png", png(disc)),
     }
@@ -65,3 +65,8 @@ def png(picture: np.ndarray | Image.Image, *, simulated: bool = False) -> bytes:
 def png_for_print(picture: Image.Image, *, simulated: bool = False) -> bytes:
     picture.save(saved := io.BytesIO(), "PNG", dpi=_PRINT_DPI, compress_level=1)
     return marked_png(saved.getvalue()) if simulated else saved.getvalue()
+
+
+def _npy(values: np.ndarray) -> bytes:
+    np.save(saved := io.BytesIO(), values)
+    return saved.getvalue()

@@ -14,10 +14,9 @@ from reportlab.lib.units import mm
 
 from fundus_core.anatomy.sectors import SCHEMES, Scheme
 from fundus_core.figures import colours
-from fundus_core.figures.still import colour_bar, draw_overlay, draw_photograph
-from fundus_core.figures.wheel import OUTER, fill_of, wheel_areas
+from fundus_core.figures.still import colour_bar, draw_overlay, draw_photograph, line_key
+from fundus_core.figures.wheel import OUTER, Wedge, wedges_of, wheel_areas
 from fundus_core.metrics.calls import BORDERLINE
-from fundus_core.metrics.sector_scores import Shares
 from fundus_core.models.catalogue import select_models
 from fundus_core.photos.photograph import Side
 from fundus_core.tasks.evidence import Evidence
@@ -39,24 +38,24 @@ _LEAD = ParagraphStyle("lead", _BODY, fontSize=11, leading=14, spaceBefore=4, sp
 _DOUBT = ParagraphStyle("doubt", _BODY, fontName="Helvetica-Bold", spaceAfter=3)
 _HEADING = ParagraphStyle("heading", _LEAD, fontName="Helvetica-Bold", spaceBefore=8, spaceAfter=2)
 _TITLE = ParagraphStyle("title", _HEADING, fontSize=16, leading=19, spaceBefore=0)
-_BEARINGS = {"supports": "Holds", "doubt": "Doubt", "unknown": "Not known"}
+_BEARINGS = {"supports": "Holds", "doubt": "Doubt", "unknown": "Not known", "context": ""}
 _LINE = HexColor(colours.NEUTRAL)
 
 
 def report_pdf(evidence: Evidence, display: Display) -> bytes:
     """Lay out a result with its doubts, the models' votes and the checks of the map."""
     explanation, scheme = evidence.explanation, display.scheme
-    result, found = Result.of(explanation, display), reliability.statements(evidence, display)
-    eye, shares = explanation.eye, result.shares
+    result, found = evidence.result(display), reliability.statements(evidence, display)
+    eye, wedges = explanation.eye, wedges_of(result)
     title = words.map_title(explanation.method, explanation.model)
     score = f"Model score for glaucoma: {score_text(explanation.p_glaucoma)}."
     beside = [
-        _text(words.scoring_note(display)),
-        *([_grid(words.score_table(result))] if shares else []),
+        _text(words.wheel_note(result)),
+        *([_grid(words.score_table(result))] if wedges else []),
         _text("Disc and rim", _HEADING),
         *map(_text, _measures(eye, scheme)),
     ]
-    wheel = _wheel(shares, eye.side, SCHEMES[scheme]) if shares and eye.side else ""
+    wheel = _wheel(wedges, eye.side, SCHEMES[scheme]) if wedges and eye.side else ""
     checks = [[_text(x.topic), _text(_BEARINGS[x.bearing]), _text(x.text)] for x in found]
     parts = [
         _text(title, _TITLE),
@@ -93,8 +92,8 @@ def _pictures(result: Result) -> Any:
     if heat.top_label:
         key += [_picture(colour_bar(_PIXELS, 20)), platypus.Spacer(0, 2)]
         key.append(_text(f"From 0 to the {heat.top_label}", _SMALL))
-    if heat.strongest:
-        key.append(_text(f"Pink line. {words.area_note(result.display)}", _SMALL))
+    if heat.lines:
+        key.append(_text(line_key(heat), _SMALL))
     origin = f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}."
     rows = [
         [_picture(draw_photograph(result, _PIXELS)), _picture(overlay)],
@@ -114,19 +113,20 @@ def _measures(eye: Eye, scheme: str) -> list[str]:
     return lines
 
 
-def _wheel(shares: Shares, side: Side, scheme: Scheme) -> Any:
+def _wheel(wedges: dict[str, Wedge], side: Side, scheme: Scheme) -> Any:
     drawing, scale = shapes.Drawing(_WHEEL, _WHEEL), _WHEEL / (2 * OUTER)
     for region, area in wheel_areas(side, scheme).items():
-        share = shares.regions[region]
+        wedge = wedges[region]
         points, (x, y) = (_WHEEL / 2 + scale * p * [1, -1] for p in (area.outline, area.label))
-        fill = HexColor(fill_of(share))
+        fill = HexColor(wedge.fill)
         edge = None if region == "B" else _LINE
         drawing.add(
             shapes.Polygon(
                 points.ravel().tolist(), fillColor=fill, strokeColor=edge, strokeWidth=0.5
             )
         )
-        lines = {-3: f"Outside {share:.0%}"} if region == "B" else {2: region, -7: f"{share:.0%}"}
+        number = wedge.lines[0]
+        lines = {-3: f"Outside {number}"} if region == "B" else {2: region, -7: number}
         for lift, text in lines.items():
             drawing.add(_label(x, y + lift, text, "middle"))
     return drawing

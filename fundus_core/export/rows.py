@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fundus_core.anatomy.sectors import REGIONS
+from fundus_core.metrics.locating import half_of
 from fundus_core.metrics.sector_scores import SCORES
 from fundus_core.tasks.facts import Row, eye_facts
 from fundus_core.tasks.result import Result
@@ -11,11 +12,13 @@ from fundus_core.text.results import accuracy_note, settings_list, summary
 
 _LABELS = "model method settings explained_class score threshold scheme eye part outlines doubts"
 _LABELLED_SHARES = [f"{kind}_{region}" for kind in (*SCORES, "chance") for region in REGIONS]
+_STRENGTHS = [f"strength_{region}" for region in REGIONS]
 SCORE_COLUMNS = list(
     dict.fromkeys(
         [
             *("eye", "model", "method", "p_glaucoma", "pixels", *REGIONS, "call", "estimate"),
             *("leader", "shown_score", *_LABELS.split(), *_LABELLED_SHARES, "simulated"),
+            *("half", "extent", "direction", "p_restored", *_STRENGTHS, "vcdr", "summary"),
         ]
     )
 )
@@ -24,6 +27,7 @@ SCORE_COLUMNS = list(
 def result_facts(result: Result) -> Row:
     """Give the record that `fundus explain --json` prints. `sectors` is always the paper's score."""
     explanation, display, scores = result.explanation, result.display, result.scores
+    location, restored = result.location, result.restoration
     return eye_facts(explanation.eye) | {
         "model": explanation.model.name,
         "method": explanation.method.id,
@@ -43,7 +47,15 @@ def result_facts(result: Result) -> Row:
         "smoothed_pixels": scores and scores.smoothed.pixels,
         "chance": scores and scores.chance,
         "shown_score": display.score,
-        "leader": result.shares and result.shares.leader,
+        "leader": result.leader,
+        "half": location.half if location else half_of(result.leader),
+        "extent": location and location.extent,
+        "direction": location and location.direction,
+        "strength": location and location.strength,
+        "logits": location and location.logits,
+        "restored": restored and restored.thin,
+        "p_restored": restored and restored.p_glaucoma,
+        "models": explanation.votes and explanation.votes.models,
         "summary": f"{summary(result)} {accuracy_note(explanation)}".strip(),
         "doubts": dict(zip(result.doubts, doubt_sentences([result]), strict=True)),
     }
@@ -57,6 +69,8 @@ def score_row(result: Result, score: str | None = None) -> Row:
         kinds = {kind: getattr(scores, kind).regions for kind in SCORES} | {"chance": scores.chance}
         row |= shares.regions | {"pixels": shares.pixels}
         row |= {f"{kind}_{region}": kinds[kind][region] for kind in kinds for region in REGIONS}
+    if result.location:
+        row |= dict(zip(_STRENGTHS, result.location.strength.values(), strict=True))
     return {column: row.get(column) for column in SCORE_COLUMNS}
 
 

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from fundus_core.anatomy.measures import ANGLES, Rim
 from fundus_core.anatomy.sectors import REGIONS
-from fundus_core.figures.colours import NEUTRAL, PAPER, SMOOTHED, translucent
+from fundus_core.figures.colours import NEUTRAL, PAPER, SMOOTHED, signed_colour, translucent
 from fundus_core.metrics.sector_scores import SCORES, Scores
 from fundus_core.text.words import region_label
 
@@ -49,7 +49,21 @@ def score_bars(scores: Scores) -> go.Figure:
     )
 
 
-def tsnit(rim: Rim, profile: np.ndarray | None) -> go.Figure:
+def evidence_bars(logits: dict[str, float]) -> go.Figure:
+    """Plot each region's part of the answer, upwards for glaucoma."""
+    bars = {
+        "type": "bar",
+        "x": list(map(region_label, logits)),
+        "y": list(logits.values()),
+        "marker": {"color": list(map(signed_colour, logits.values()))},
+        "hovertemplate": "%{x}: %{y:+.2f}<extra></extra>",
+    }
+    title = {"text": "Against (-) or for (+) glaucoma"}
+    yaxis = {"title": title, "tickformat": "+.1f", "fixedrange": True}
+    return chart([bars], height=300, xaxis={"fixedrange": True}, yaxis=yaxis)
+
+
+def tsnit(rim: Rim, profile: np.ndarray | None, name: str) -> go.Figure:
     """Plot rim width and saliency round the disc: temporal, superior, nasal, inferior, temporal."""
     curves: list[dict[str, Any]] = [
         {
@@ -65,7 +79,7 @@ def tsnit(rim: Rim, profile: np.ndarray | None) -> go.Figure:
         curves.append(
             {
                 "type": "scatter",
-                "name": "Saliency on the disc",
+                "name": name,
                 "x": ((np.arange(len(profile)) + 0.5) * 360 / len(profile)).tolist(),
                 "y": profile.round(4).tolist(),
                 "yaxis": "y2",

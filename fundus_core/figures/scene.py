@@ -1,6 +1,7 @@
 """What is drawn over a crop. The live viewer and the saved figure both draw this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -8,15 +9,19 @@ from skimage import measure
 
 from fundus_core.anatomy.outlines import centroid, circle, diameter
 from fundus_core.anatomy.sectors import SCHEMES, sector_polygons
-from fundus_core.figures.colours import heat_table
+from fundus_core.figures import colours
 from fundus_core.photos.panels import find_panels
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.result import Display, Result
+from fundus_core.text.results import area_note
 
 RED_FREE_GAIN = 1.4
 _PIXEL_CEILING = 99.5
 _SPECK = 3
 _MOST_RINGS = 60
+_CONTOURS = (0.25, 0.5, 0.75)  # of a signed map's largest value
+_LEAST_TOP = 6  # in logits per crop, so that a map with next to no evidence stays faint
+_ARC_GAP = 1.035  # in disc radii, so that the arc covers no rim
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +36,25 @@ class Anatomy:
 
 
 @dataclass(frozen=True, eq=False)
+class Lines:
+    """Closed lines over a map, with what they mean."""
+
+    kind: Literal["contour", "strongest", "named"]
+    colour: str
+    label: str
+    lines: list[np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
 class Heat:
-    """What is shown of a map: RGBA, the name of its brightest colour, and lines round the scored area."""
+    """What is shown of a map: RGBA, the name of its brightest colour, and lines over it.
+
+    A signed map has no `top_label`, since its contours explain its colours.
+    """
 
     picture: np.ndarray | None = None
     top_label: str | None = None
-    strongest: list[np.ndarray] | None = None
+    lines: list[Lines] = field(default_factory=list)
 
 
 def anatomy_layer(eye: Eye, size: int, display: Display) -> Anatomy:
@@ -59,11 +77,16 @@ def anatomy_layer(eye: Eye, size: int, display: Display) -> Anatomy:
 
 def heat_layer(result: Result) -> Heat:
     explanation, shown = result.explanation, result.display.layers
-    if explanation.is_empty:
-        return Heat()
-    strongest = _outline_mask(result.area()) if "Strongest" in shown else None
-    if "Map" not in shown:
-        return Heat(strongest=strongest)
+    strongest = []
+    if "Strongest" in shown and not explanation.is_empty:
+        note, edges = area_note(result.display), _outline_mask(result.area())
+        strongest.append(Lines("strongest", colours.STRONGEST, note, edges))
+    if "Map" in shown and (signed := explanation.signed_map) is not None:
+        levels = signed / max(np.abs(signed).max(), _LEAST_TOP / signed.size)
+        lines = [*_contours(levels), *_named_arcs(result), *strongest]
+        return Heat(colours.signed_tint(levels), None, lines)
+    if explanation.is_empty or "Map" not in shown:
+        return Heat(lines=strongest)
     saliency = explanation.map
     top, top_label = float(saliency.max()), "maximum"
     # A few extreme pixels would leave the rest of a pixel-level map invisible.
@@ -73,7 +96,7 @@ def heat_layer(result: Result) -> Heat:
     ):
         top, top_label = float(ceiling), f"top {100 - _PIXEL_CEILING:g}% of pixels"
     levels = np.rint(255 * np.clip(saliency / top, 0, 1)).astype(np.uint8)
-    return Heat(heat_table()[levels], top_label, strongest)
+    return Heat(colours.heat_table()[levels], top_label, strongest)
 
 
 def overview(pixels: np.ndarray, size: int) -> np.ndarray:
@@ -91,9 +114,36 @@ def overview(pixels: np.ndarray, size: int) -> np.ndarray:
     return small * shown[..., None]
 
 
+def _contours(levels: np.ndarray) -> list[Lines]:
+    labels = {1: "Evidence for glaucoma", -1: "Evidence against"}
+    return [
+        Lines(
+            "contour",
+            colours.signed_colour(sign),
+            label,
+            [line[::3] for level in _CONTOURS for line in _edges(sign * levels, level)],
+        )
+        for sign, label in labels.items()
+    ]
+
+
+def _named_arcs(result: Result) -> list[Lines]:
+    """Run along the outside of each named sector, and back."""
+    explanation, location = result.explanation, result.location
+    if not (location and location.sectors and (side := explanation.eye.side)):
+        return []
+    wedges = sector_polygons(explanation.outlines.disc, side, SCHEMES[result.display.scheme])
+    arcs = [x[0] + _ARC_GAP * (x[1:] - x[0]) for x in map(wedges.__getitem__, location.sectors)]
+    return [Lines("named", colours.FOR, "Named rim", [np.vstack([x, x[::-1]]) for x in arcs])]
+
+
+def _edges(values: np.ndarray, level: float) -> list[np.ndarray]:
+    return [line[:, ::-1] - 1 for line in measure.find_contours(np.pad(values, 1), level)]
+
+
 def _outline_mask(mask: np.ndarray) -> list[np.ndarray]:
     """The edges of the kept pixels, and a ring round each speck that would not be seen."""
-    edges = [line[:, ::-1] - 1 for line in measure.find_contours(np.pad(mask, 1), 0.5)]
+    edges = _edges(mask, 0.5)
     specks = [edge for edge in edges if diameter(edge) <= _SPECK]
     rings = [circle(centroid(speck), len(mask) / 56)[::8] for speck in specks[:_MOST_RINGS]]
     return edges + (rings if len(specks) <= _MOST_RINGS else [])

@@ -19,6 +19,13 @@ PRINT_SCALE = 3
 _PANE, _GAP, _LINE = 448, 16, 19
 _TILE, _COLUMNS = 240, 5
 _DASHES = 40
+_WIDTHS = {"contour": 1.4, "strongest": 2, "named": 5}
+_LOOKS = {
+    ("contour", colours.FOR): "Purple",
+    ("contour", colours.AGAINST): "Blue",
+    ("named", colours.FOR): "Thick arc",
+    ("strongest", colours.STRONGEST): "Pink line",
+}
 _INK, _FAINT = "#1c2030", "#5b6172"
 
 
@@ -64,15 +71,14 @@ class Page:
                 y += size + 5
         return y
 
-    def key(self, x: float, y: float, heat: Heat, result: Result) -> float:
-        """Draw the colour scale and name the pink line, if they are shown. Give the place below."""
+    def key(self, x: float, y: float, heat: Heat) -> float:
+        """Draw the colour scale and name the lines, if they are shown. Give the place below."""
         if heat.top_label:
             self.paste(x, y, colour_bar(round(self.scale * _PANE), round(self.scale * 10)))
             self.write(x, y + 13, "0", colour=_FAINT)
             self.write(x + _PANE, y + 13, heat.top_label, colour=_FAINT, anchor="ra")
             y += 13 + _LINE
-        pink = [f"Pink line. {words.area_note(result.display)}"] if heat.strongest else []
-        return self.flow(x, y, pink, colour=_FAINT)
+        return self.flow(x, y, [line_key(heat)], colour=_FAINT)
 
     def image(self, height: float) -> Image.Image:
         image = Image.new(
@@ -98,7 +104,7 @@ def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
     anatomy, heat = anatomy_layer(result.explanation.eye, size, result.display), heat_layer(result)
     pixels = np.array(draw_photograph(result, side))
 
-    def stroke(lines: Iterable[np.ndarray], colour: str, width: int, *, closed: bool) -> None:
+    def stroke(lines: Iterable[np.ndarray], colour: str, width: float, *, closed: bool) -> None:
         points = [np.rint(16 * ((x + 0.5) * side / size - 0.5)).astype(np.int32) for x in lines]
         rgb = ImageColor.getrgb(colour)
         cv2.polylines(pixels, points, closed, rgb, max(round(width * scale), 1), cv2.LINE_AA, 4)
@@ -112,7 +118,8 @@ def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
         if line is not None:
             parts = _dashes(line, size) if anatomy.is_dashed else [line]
             stroke(parts, colour, 1, closed=not anatomy.is_dashed)
-    stroke(heat.strongest or [], colours.STRONGEST, 2, closed=True)
+    for each in heat.lines:
+        stroke(each.lines, each.colour, _WIDTHS[each.kind], closed=True)
     page = Page(_PANE, scale)
     page.paste(0, 0, Image.fromarray(pixels))
     for name, place in anatomy.labels.items():
@@ -126,14 +133,16 @@ def draw_figure(result: Result, scale: int = 1) -> Image.Image:
     """Draw the photograph beside the overlay, with the sentence, the scores and the doubts."""
     explanation, page = result.explanation, Page(2 * _PANE + 3 * _GAP, scale)
     score = f"Model score for glaucoma: {score_text(explanation.p_glaucoma)}"
+    if (vcdr := explanation.eye.vcdr) is not None:
+        score = f"Cup-to-disc {vcdr:.2f} · {score}"
     page.write(page.width - _GAP, 16, score, 16, anchor="ra")
     title = words.map_title(explanation.method, explanation.model)
-    y = page.flow(_GAP, 12, [title], 21, width=_PANE + 160)
+    y = page.flow(_GAP, 12, [title], 21, width=_PANE + 20)
     y = page.flow(_GAP, y + 4, [words.summary(result)], 15) + 6
     overlay, heat = draw_overlay(result, scale * _PANE)
     page.paste(_GAP, y, draw_photograph(result, scale * _PANE))
     page.paste(right := _PANE + 2 * _GAP, y, overlay)
-    y = page.key(right, y + _PANE + 8, heat, result) + 6
+    y = page.key(right, y + _PANE + 8, heat) + 6
     for name, *cells in words.score_table(result):
         page.write(_GAP, y, name)
         for column, cell in enumerate(cells):
@@ -160,11 +169,16 @@ def draw_grid(title: str, finding: str, panels: list[Panel]) -> Image.Image:
             page.paste(x, top, picture)
             below = page.flow(x, top + _TILE + 3, note.splitlines(), 11, _FAINT, _TILE)
             bottom = max(bottom, below)
-    drawn = next((heat for heat in heats if heat.top_label or heat.strongest), Heat())
-    shared = Heat(None, drawn.top_label and "each map's own top", drawn.strongest)
-    y = page.key(_GAP, bottom + 10, shared, first)
+    top_label = "each map's own top" if any(heat.top_label for heat in heats) else None
+    y = page.key(_GAP, bottom + 10, Heat(None, top_label, [x for h in heats for x in h.lines]))
     notes = [*words.small_print([panel.result for panel in panels]), FOOTNOTE]
     return page.image(page.flow(_GAP, y + 6, notes, colour=_FAINT) + 10)
+
+
+def line_key(heat: Heat) -> str:
+    """Say in words what each kind of line over a map means."""
+    said = (f"{_LOOKS[x.kind, x.colour]}. {x.label}" for x in heat.lines)
+    return " · ".join(dict.fromkeys(said))
 
 
 def colour_bar(width: int, height: int) -> Image.Image:

@@ -180,7 +180,7 @@ METHODS = {
         ),
     ]
 }
-DEFAULT_METHOD = "gradcam"
+DEFAULT_METHOD = "hirescam"
 QUICK_METHODS = ("gradcam", "grad", "guided")
 
 

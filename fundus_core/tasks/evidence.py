@@ -1,11 +1,14 @@
 """What else is known about an explanation, by which to judge it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME
 from fundus_core.models.catalogue import select_models
 from fundus_core.saliency.registry import METHODS, QUICK_METHODS, Settings, other_seed
 from fundus_core.tasks.explanation import Explanation, explanations
 from fundus_core.tasks.prediction import Prediction, prediction_task
+from fundus_core.tasks.restoration import Restoration, restore, restoring_edit
+from fundus_core.tasks.result import Display, Result
 from fundus_core.tasks.task import Runner, Task, run_here
 
 
@@ -26,6 +29,10 @@ class Evidence:
     others: list[Explanation] = field(default_factory=list)
     reseeded: Explanation | None = None
     checks: dict[str, Verdict] | None = None
+    restoration: Restoration | None = None
+
+    def result(self, display: Display) -> Result:
+        return replace(Result.of(self.explanation, display), restoration=self.restoration)
 
     @property
     def is_complete(self) -> bool:
@@ -34,13 +41,19 @@ class Evidence:
 
 
 def gather_evidence(
-    explanation: Explanation, checks: Task[dict[str, Verdict]], run: Runner = run_here
+    explanation: Explanation,
+    checks: Task[dict[str, Verdict]],
+    run: Runner = run_here,
+    scheme: str = DEFAULT_SCHEME,
 ) -> Evidence:
     """Gather the models' votes, the study's `checks`, the quick methods and another seed's map.
 
-    The same maps are compared for everybody, whatever else has been computed. With a `run` that has
-    not finished, the evidence is incomplete.
+    A signed map gets its restoration instead of other maps. The same maps are compared for
+    everybody, whatever else has been computed. With a `run` that has not finished, the evidence is
+    incomplete.
     """
+    if explanation.method.signed:
+        return _of_signed_map(explanation, checks, run, scheme)
     eye, model, method = explanation.eye, explanation.model, explanation.method
     wanted = [(model, METHODS[name], Settings()) for name in QUICK_METHODS if name != method.id]
     if settings := other_seed(method.family, explanation.settings):
@@ -50,3 +63,15 @@ def gather_evidence(
         return Evidence(explanation, votes)
     reseeded = maps.pop() if settings else None
     return Evidence(explanation, votes, list(filter(None, maps)), reseeded, verdicts)
+
+
+def _of_signed_map(
+    explanation: Explanation, checks: Task[dict[str, Verdict]], run: Runner, scheme: str
+) -> Evidence:
+    votes, restoration = explanation.votes, restore(explanation, scheme, run)
+    if restoration is None and restoring_edit(explanation, scheme):
+        return Evidence(explanation, votes)
+    verdicts: dict[str, Verdict] | None = {}  # a study has no controls for an ensemble
+    if votes is None:
+        votes, verdicts = run([prediction_task(explanation.eye, select_models("all")), checks])
+    return Evidence(explanation, votes, checks=verdicts, restoration=restoration)

@@ -4,7 +4,7 @@ import itertools
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,11 +14,12 @@ from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
 from fundus_core.anatomy.outlines import Outlines
-from fundus_core.anatomy.sectors import DEFAULT_SCHEME
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, scheme_named
 from fundus_core.backends.protocol import Classifier
 from fundus_core.datasets.entry import Diagnosis
 from fundus_core.errors import FundusError
 from fundus_core.metrics.calls import Call, call_of
+from fundus_core.metrics.locating import Location, locate
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, is_empty, score_map
 from fundus_core.models.catalogue import (
     DEFAULT_MODEL,
@@ -52,14 +53,14 @@ _COARSE = 56  # pixels along a side, which is enough to tell where a smooth map 
 class Progress:
     """A family's maps so far, the model's score, and the seconds of computing that they took.
 
-    An ensemble also gives its members' `votes`, and each architecture's evidence for glaucoma.
+    An ensemble also gives its members' `votes`, and each architecture's signed map.
     """
 
     step: Step
     p_glaucoma: float
     seconds: float
     votes: Prediction | None = None
-    by_group: dict[str, np.ndarray] | None = None
+    by_group: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,8 @@ class Explanation:
         The network's exact input. Its colours may be scaled; `eye.crop` has the true ones.
     p_glaucoma, call, explained_class
         The model's score, what that score is called, and the class that the map explains.
+    votes : Prediction or None
+        For the ensemble, each member's score.
     settings, notes : dict
         The method's settings, and what it reports of its own accuracy.
 
@@ -105,6 +108,10 @@ class Explanation:
     @property
     def p_glaucoma(self) -> float:
         return self.progress.p_glaucoma
+
+    @property
+    def votes(self) -> Prediction | None:
+        return self.progress.votes
 
     @property
     def explained_class(self) -> Diagnosis:
@@ -142,6 +149,18 @@ class Explanation:
             return None
         return score_map(self.map, regions, threshold=threshold, grain=self.progress.step.grain)
 
+    def location(self, scheme: str = DEFAULT_SCHEME, group: str | None = None) -> Location | None:
+        """Say where the evidence for glaucoma lies: in a sector, a half, all round or elsewhere.
+
+        With a `group`, such as "vgg19", only those members of the ensemble count. The result is
+        None if the map is not signed or the eye's side is unknown. No network runs.
+        """
+        signed = self.progress.by_group[group] if group else self.signed_map
+        if signed is None or not (side := self.eye.side):
+            return None
+        disc = self.eye.frame(len(signed)).inward(self.eye.outlines.disc)
+        return locate(signed, disc, side, scheme_named(scheme))
+
 
 def explain(
     eye: Eye,
@@ -170,6 +189,9 @@ def explain(
 
     Examples
     --------
+    >>> explanation = explain(read_eye(photo))
+    >>> explanation.model.title, explanation.call, explanation.location().extent
+    ('All twenty', 'normal', 'none')
     >>> explanation = explain(read_eye(photo), "resnet50-1", "smoothgrad", {"smoothgrad.samples": 2})
     >>> explanation.map.shape, explanation.explained_class, explanation.settings["samples"]
     ((224, 224), 'normal', 2)

@@ -1,16 +1,21 @@
 """A result: an explanation's numbers, what they are, and their doubts. Every view renders one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean, stdev
 from typing import Literal
 
 import numpy as np
 
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS
+from fundus_core.metrics.locating import Location
 from fundus_core.metrics.ranks import Ranks
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, Shares, scored_area
+from fundus_core.saliency.registry import Method
 from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.restoration import Restoration, restore
+from fundus_core.tasks.task import Runner, run_here
 
 LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
 Doubt = Literal[
@@ -45,17 +50,40 @@ class Display:
     per_area: bool = False
 
 
+def layers_for(method: Method) -> list[str]:
+    """Give the layers that suit one map. A signed map's own contours show where it is strongest."""
+    return [layer for layer in LAYERS if not (method.signed and layer == "Strongest")]
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
-    """An explanation, scored as `display` says. An empty map or an unknown side has no `scores`."""
+    """An explanation, scored as `display` says. An empty map or an unknown side has no `scores`.
+
+    A signed map also has a `location`, and may have the `restoration` of the rim there.
+    """
 
     explanation: Explanation
     display: Display
     scores: Scores | None
+    restoration: Restoration | None = None
 
     @classmethod
     def of(cls, explanation: Explanation, display: Display) -> Result:
         return cls(explanation, display, explanation.scores(display.scheme, display.threshold))
+
+    def restored(self, run: Runner = run_here) -> Result:
+        """Add the restoration, if there is a rim to restore and `run` has scored it."""
+        return replace(self, restoration=restore(self.explanation, self.display.scheme, run))
+
+    @cached_property
+    def location(self) -> Location | None:
+        return self.explanation.location(self.display.scheme)
+
+    @property
+    def leader(self) -> str | None:
+        """The region that the sentence names."""
+        named = self.location or self.shares
+        return named.leader if named else None
 
     @property
     def shares(self) -> Shares | None:
@@ -88,7 +116,7 @@ class Result:
             "side": eye.laterality.question and not eye.orientation_question,
             "part": eye.part,
             "outlines": eye.outlines.source == "model",
-            "borderline": explanation.call == "borderline",
+            "borderline": explanation.call == "borderline" and not explanation.method.signed,
             "empty": explanation.is_empty,
             "estimate": notes.get("masks_run", 0) < notes.get("masks", 0),
             "sum": notes.get("completeness_error", 0) > allowed_error,

@@ -3,13 +3,20 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from scipy.special import logit
+
+from fundus_core.metrics.locating import Location
 from fundus_core.metrics.sector_scores import Shares
 from fundus_core.saliency.registry import other_seed
 from fundus_core.tasks.evidence import Evidence
+from fundus_core.tasks.restoration import restoring_edit
 from fundus_core.tasks.result import Display, Result
+from fundus_core.tasks.track_record import track_record
+from fundus_core.text.headlines import restoration_sentence
+from fundus_core.text.track_record import record_sentence
 from fundus_core.text.words import listed, region_phrase
 
-Bearing = Literal["supports", "doubt", "unknown"]
+Bearing = Literal["supports", "doubt", "unknown", "context"]
 CAVEAT = (
     "These checks can expose a bad map, but cannot prove a good one. All the models learned from the "
     "same photographs, and even pure noise passes the sanity checks."
@@ -20,6 +27,8 @@ _VERDICTS = {
     "fails": "This method's maps hardly change when the model {}.",
     "unclear": "It is unclear whether this method's maps change when the model {}.",
 }
+_MOST_DISSENT = 0.25  # the share of the models that may lean the other way
+_LEAST_DROP = 0.25  # in logits
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,8 @@ class Check:
 
 def statements(evidence: Evidence, display: Display) -> list[Check]:
     """Give the four checks, for the score that `display` chooses."""
+    if evidence.explanation.method.signed:
+        return _of_signed_map(evidence, display)
     if (shares := Result.of(evidence.explanation, display).shares) is None:
         is_empty = evidence.explanation.is_empty
         lack = "The map is empty." if is_empty else "Sectors need the eye's side."
@@ -48,26 +59,76 @@ def statements(evidence: Evidence, display: Display) -> list[Check]:
 
 
 def headline(found: list[Check]) -> str:
-    doubts = [each.topic.lower() for each in found if each.bearing == "doubt"]
-    if doubts:
-        count = f"{len(doubts)} of {len(found)} checks raise{'s' * (len(doubts) == 1)} doubt"
+    checks = [each.bearing for each in found if each.bearing != "context"]
+    if doubts := checks.count("doubt"):
+        count = f"{doubts} of {len(checks)} checks raise{'s' * (doubts == 1)} doubt"
         return f"Read this map with caution: {count}."
-    if all(each.bearing == "supports" for each in found):
-        return f"This map holds up in all {len(found)} checks."
-    return "Nothing speaks against this map so far, but not every check is in."
+    if "unknown" in checks:
+        return "Nothing speaks against this map so far, but not every check is in."
+    return "No check raises doubt about this map."
+
+
+def _of_signed_map(evidence: Evidence, display: Display) -> list[Check]:
+    explanation, result = evidence.explanation, evidence.result(display)
+    found = [Check("The answer", *_of_models(evidence))]
+    if (location := result.location) is None:
+        return [*found, Check("The place", "unknown", "Sectors need the eye's side.")]
+    if explanation.votes:
+        found.append(Check("The place", *_of_architectures(result, location)))
+    else:
+        found.append(Check("Sanity checks", *_of_checks(evidence)))
+    record = record_sentence(location, track_record(explanation.model, explanation.method))
+    return [
+        *found,
+        Check("The rim", *_of_rim(result, location)),
+        Check("Track record", "context", record),
+    ]
 
 
 def _of_models(evidence: Evidence) -> tuple[Bearing, str]:
-    if evidence.votes is None:
+    if (votes := evidence.votes) is None:
         return "unknown", "Not asked yet."
-    call, count = evidence.explanation.call, len(evidence.votes.models)
-    if (agreeing := evidence.votes.calls[call]) < count:
-        others = count - agreeing
-        return (
-            "doubt",
-            f"This model says {call}, but {others} of the {count} do{'es' * (others == 1)} not.",
-        )
-    return "doubt" if call == "borderline" else "supports", f"All {count} say {call}."
+    explanation, count = evidence.explanation, len(votes.models)
+    call, leaning = explanation.call, explanation.explained_class
+    dissent = count - votes.votes[leaning]
+    others = f"{dissent} of the {count} models lean{'s' * (dissent == 1)} the other way."
+    if call == "borderline":
+        return "doubt", f"The score is borderline. {others * bool(dissent)}".strip()
+    if dissent:
+        bearing: Bearing = "doubt" if dissent > _MOST_DISSENT * count else "supports"
+        return bearing, f"The answer is {call}, though {others}"
+    return "supports", f"All {count} models lean to {leaning}."
+
+
+def _of_architectures(result: Result, location: Location) -> tuple[Bearing, str]:
+    """See whether each kind of network, on its own, finds evidence in the place that is named."""
+    if location.extent in ("outside", "cup"):
+        return "doubt", "The evidence is not on the rim, where glaucoma shows."
+    explanation, scheme = result.explanation, result.display.scheme
+    own = [explanation.location(scheme, group) for group in explanation.progress.by_group]
+    agreeing = sum(location.is_echoed_by(each) for each in own if each)
+    found = "no clear evidence" if location.extent == "none" else "the evidence there"
+    count = f"All {agreeing}" if agreeing == len(own) else f"{agreeing} of the {len(own)}"
+    text = f"{count} kinds of network find{'s' * (agreeing == 1)} {found}, each on its own."
+    return "supports" if 2 * agreeing >= len(own) else "doubt", text
+
+
+def _of_rim(result: Result, location: Location) -> tuple[Bearing, str]:
+    explanation = result.explanation
+    if not location.sectors:
+        return "context", "No rim is named, so none was restored."
+    if explanation.eye.vcdr is None:
+        return "context", "No cup is outlined, so the rim cannot be measured or restored."
+    if not restoring_edit(explanation, result.display.scheme):
+        return "doubt", "The outlines show a rim of healthy width there. Check them."
+    if (restored := result.restoration) is None:
+        return "unknown", "Not restored yet."
+    if logit(explanation.p_glaucoma) - logit(restored.p_glaucoma) < _LEAST_DROP:
+        return "doubt", f"The answer hardly depends on its width. {restoration_sentence(result)}"
+    return "supports", (
+        "It is thinner than the median healthy rim, and the score falls when the picture is edited "
+        "to widen it."
+    )
 
 
 def _of_methods(shares: Shares, others: dict[str, Shares | None]) -> tuple[Bearing, str]:

@@ -8,6 +8,7 @@ from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.doubts import MARKS, doubt_sentences
 from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
+from fundus_core.text.headlines import headline, place_phrase
 from fundus_core.text.predictions import score_text
 from fundus_core.text.words import region_label
 
@@ -15,7 +16,9 @@ _ADJECTIVES = {"smoothed": "smoothed", "paper": "unsmoothed"}
 
 
 def summary(result: Result) -> str:
-    """Say in one sentence what the map shows. It names a sector only if that is clearly above chance."""
+    """Say what the map shows. An unsigned map names a sector only if that is clearly above chance."""
+    if result.explanation.method.signed:
+        return headline(result)
     explanation, scores, shares = result.explanation, result.scores, result.shares
     opening, method = f"The model calls this eye {_called(explanation)}", explanation.method.title
     if explanation.is_empty:
@@ -65,17 +68,38 @@ def scoring_note(display: Display) -> str:
     )
 
 
+def wheel_note(result: Result) -> str:
+    """Say what the numbers on one result's wheel are."""
+    if not result.location:
+        return scoring_note(result.display)
+    return (
+        "Strength of the evidence on each rim: + for glaucoma, - against. "
+        f"Sectors {SCHEMES[result.display.scheme].title}."
+    )
+
+
 def tile_note(result: Result) -> str:
     """Give the answer, the region furthest above chance and the map's doubts, in a few words."""
     explanation = result.explanation
     parts = [f"{explanation.call.capitalize()}, score {score_text(explanation.p_glaucoma)}"]
-    if shares := result.shares:
+    if location := result.location:
+        parts.append(f"evidence for glaucoma {place_phrase(location)}")
+    elif shares := result.shares:
         parts.append(f"{region_label(shares.favoured)} {shares.regions[shares.favoured]:.0%}")
     return " · ".join([*parts, *(MARKS[doubt] for doubt in result.doubts if doubt in MARKS)])
 
 
 def score_table(result: Result) -> list[list[str]]:
-    """Give rows of text: the regions, the chosen score, the other score, and chance."""
+    """Give rows of text: the regions, the chosen score, the other score, and chance.
+
+    A signed map has the evidence in each region instead.
+    """
+    if location := result.location:
+        figures = {"Strength on the rim": location.strength, "Part of the answer": location.logits}
+        return [
+            ["Evidence for (+) and against (-)", *map(region_label, REGIONS)],
+            *([name, *(f"{v:+z.1f}" for v in row.values())] for name, row in figures.items()),
+        ]
     if result.scores is None:
         return []
     rows = {}
@@ -120,7 +144,7 @@ def small_print(results: list[Result]) -> list[str]:
     settings = {x.method.title: settings_list(x) for x in explanations if x.settings}
     lines = [
         f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}. "
-        + scoring_note(results[0].display),
+        + (wheel_note(results[0]) if len(results) == 1 else scoring_note(results[0].display)),
         " ".join(f"{method}: {values}." for method, values in settings.items()),
         *doubt_sentences(results),
     ]

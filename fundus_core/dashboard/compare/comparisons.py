@@ -14,7 +14,7 @@ from fundus_core.export.rows import labels, rho_row
 from fundus_core.figures import study_charts
 from fundus_core.figures.wheel import wheel
 from fundus_core.metrics.ranks import agreement_table
-from fundus_core.models.catalogue import select_models
+from fundus_core.models.catalogue import ensemble, select_models
 from fundus_core.photos.photograph import Side
 from fundus_core.saliency.registry import KINDS, METHODS
 from fundus_core.tasks.facts import Row
@@ -28,11 +28,11 @@ _SISTERS = (
 
 
 def method_tiles(subject: Subject) -> list[Tile]:
-    """Make the tiles of the paper's nine methods, and of the user's own."""
+    """Make the tiles of the paper's nine methods, the user's own, and the chosen one."""
     choices = [
         (method.title, Choice(subject.choice.model, method, settings_in_use(method.family)))
         for method in METHODS.values()
-        if method.in_paper or method.is_own
+        if method.in_paper or method.is_own or method == subject.choice.method
     ]
     return live_tiles(subject, choices, "Computing every method")
 
@@ -46,7 +46,8 @@ def show_methods(subject: Subject) -> None:
         for kind, heading in KINDS.items()
     }
     groups[KINDS["contribution"]].insert(0, None)
-    grid.show_grid(subject, groups, subject.choice.method.title)
+    columns = min(max(map(len, groups.values())), 6)
+    grid.show_grid(subject, groups, subject.choice.method.title, columns)
     if all(tile.result for tile in tiles):
         title = f"Every method · {subject.choice.model.title}"
         summary.markdown(_show_comparison(subject, tiles, "methods", title))
@@ -57,12 +58,15 @@ def show_models(subject: Subject) -> None:
         dict.fromkeys([*select_models("all"), subject.choice.model]),
         subject.choice.method,
     )
+    if method.signed:
+        models[ensemble()] = None
     choices = [(model.title, replace(subject.choice, model=model)) for model in models]
     with (summary := st.container(key="summary")):
-        tiles = live_tiles(subject, choices, f"Computing {method.title}")
+        shown = live_tiles(subject, choices, f"Computing {method.title}")
     grid.show_grid(
-        subject, {f"{method.title} of every model": [*tiles, None]}, subject.choice.model.title
+        subject, {f"{method.title} of every model": [*shown, None]}, subject.choice.model.title
     )
+    tiles = shown[:-1] if method.signed else shown  # the mean of the others is no further opinion
     if all(tile.result for tile in tiles):
         summary.markdown(
             _show_comparison(subject, tiles, "models", f"{method.title} · every model")

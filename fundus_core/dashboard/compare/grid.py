@@ -82,7 +82,9 @@ def results_of(tiles: list[Tile]) -> list[Result]:
     return [tile.result for tile in tiles if tile.result]
 
 
-def show_grid(subject: Subject, groups: dict[str, list[Tile | None]], chosen: str = "") -> None:
+def show_grid(
+    subject: Subject, groups: dict[str, list[Tile | None]], chosen: str = "", columns: int = 5
+) -> None:
     """Show rows of tiles under their headings. None is the photograph, and `chosen` a title to mark."""
     scene = viewer.scene_of(subject.item, subject.eye, _SIZE, subject.display, _SHARPEST)
     clean = {"title": scene["title"], "note": side_note(subject.eye.laterality)}
@@ -91,7 +93,8 @@ def show_grid(subject: Subject, groups: dict[str, list[Tile | None]], chosen: st
         for heading, tiles in groups.items()
     ]
     scoring = scoring_note(subject.display)
-    mount("grid", {"scene": scene, "groups": drawn, "chosen": chosen, "scoring": scoring})
+    data = {"scene": scene, "groups": drawn, "chosen": chosen, "scoring": scoring}
+    mount("grid", data | {"columns": columns})
     viewer.show_doubts(results_of([tile for tiles in groups.values() for tile in tiles if tile]))
 
 

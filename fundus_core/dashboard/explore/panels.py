@@ -9,8 +9,8 @@ from fundus_core.dashboard.shared.components import show_chart
 from fundus_core.dashboard.shared.controls import setting_key
 from fundus_core.dashboard.shared.viewer import show_doubts
 from fundus_core.figures import eye_charts, model_charts
-from fundus_core.figures.wheel import wheel
-from fundus_core.metrics.sector_scores import angular_profile
+from fundus_core.figures.wheel import wedges_of, wheel_chart
+from fundus_core.metrics.sector_scores import Scores, angular_profile
 from fundus_core.models.catalogue import Model, catalogue
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.eye import Eye
@@ -19,9 +19,13 @@ from fundus_core.tasks.result import Display, Result
 from fundus_core.text.doubts import QUESTIONS
 from fundus_core.text.eyes import OUTLINE_SOURCES
 from fundus_core.text.predictions import LIMITS, score_text
-from fundus_core.text.results import scoring_note, settings_note, summary
+from fundus_core.text.results import settings_note, summary, wheel_note
 
 _REFINED_STEPS = 256
+_SECTOR_NOTE = (
+    "T temporal, N nasal, S superior, I inferior. "
+    "Specialists expect early loss of rim at TI and TS, then T, and nasally last."
+)
 
 
 def show_summary(result: Result | None) -> None:
@@ -40,38 +44,40 @@ def show_question(eye: Eye) -> None:
 
 
 def show_prediction(explanation: Explanation) -> None:
-    with st.container(horizontal=True, gap="medium", key="prediction"):
-        st.metric("The model says", explanation.call.capitalize(), width="content")
+    with st.container(horizontal=True, gap="small", key="prediction"):
+        who = "The models say" if explanation.votes else "The model says"
+        st.metric(who, explanation.call.capitalize(), width="content")
         st.metric(
             "Model score",
             score_text(explanation.p_glaucoma),
             help=LIMITS,
             width="content",
         )
+        if (vcdr := explanation.eye.vcdr) is not None:
+            st.metric("Cup-to-disc", f"{vcdr:.2f}", width="content")
 
 
 def show_votes(prediction: Prediction, chosen: Model) -> None:
     st.subheader("How the models vote", anchor=False, help=LIMITS)
     show_chart(model_charts.votes(prediction, catalogue(), chosen), "votes")
+    diamond = ", and the diamond is the chosen one's" * (chosen.name in prediction.models)
     st.caption(
-        "Each dot is a model's score, and the diamond is the chosen one's. The models learned from "
-        "the same photographs, so they can all be wrong together."
+        f"Each dot is a model's score{diamond}. The models learned from the same photographs, so "
+        "they can all be wrong together."
     )
 
 
 def show_wheel(result: Result) -> None:
     side = result.explanation.eye.side
-    if result.scores is None or side is None:
+    if not (wedges := wedges_of(result)) or side is None:
         is_empty = result.explanation.is_empty
         st.caption(
             "The map is empty, so it has no scores." if is_empty else "Sectors need the eye's side."
         )
         return
-    show_chart(wheel([result], side), "wheel")
-    st.caption(
-        f"Where {_which_map(result)} is strongest. {scoring_note(result.display)}",
-        text_alignment="center",
-    )
+    show_chart(wheel_chart(wedges, side, result.display.scheme), "wheel")
+    where = "" if result.location else f"Where {_which_map(result)} is strongest. "
+    st.caption(f"{where}{wheel_note(result)}", text_alignment="center")
 
 
 def show_accuracy(result: Result) -> None:
@@ -97,8 +103,20 @@ def show_accuracy(result: Result) -> None:
 
 
 def show_bars(result: Result) -> None:
-    if result.scores is None:
-        return
+    if result.location:
+        st.subheader(
+            "What the answer is made of",
+            anchor=False,
+            help="The bars add up to the answer on an open-ended scale, on which 0 is a score of "
+            "0.5. Each sector includes its part of the cup, and the wide ones count for more.",
+        )
+        show_chart(eye_charts.evidence_bars(result.location.logits), "bars")
+        st.caption(_SECTOR_NOTE)
+    elif result.scores:
+        _show_scores(result, result.scores)
+
+
+def _show_scores(result: Result, scores: Scores) -> None:
     st.subheader(
         "Scores against chance",
         anchor=False,
@@ -107,11 +125,8 @@ def show_bars(result: Result) -> None:
         "same rule after a slight blur. "
         "Chance is the region's share of the area.",
     )
-    show_chart(eye_charts.score_bars(result.scores), "bars")
-    st.caption(
-        f"From {_which_map(result)}. T temporal, N nasal, S superior, I inferior. "
-        "Specialists expect early loss of rim at TI and TS, then T, and nasally last."
-    )
+    show_chart(eye_charts.score_bars(scores), "bars")
+    st.caption(f"From {_which_map(result)}. {_SECTOR_NOTE}")
 
 
 def show_measures(eye: Eye, result: Result | None, display: Display) -> None:
@@ -121,13 +136,16 @@ def show_measures(eye: Eye, result: Result | None, display: Display) -> None:
         st.caption("No cup is outlined, so there are no measures. Add one under Edit outlines.")
         return
     if rim and eye.side:
-        profile = None
+        profile, name = None, "Saliency on the disc"
         if result and not (explanation := result.explanation).is_empty:
-            disc, size = explanation.outlines.disc, len(explanation.crop)
+            saliency, size = explanation.map, len(explanation.crop)
+            if explanation.signed_map is not None:
+                saliency, name = explanation.signed_map, "Evidence for glaucoma"
+            disc = explanation.outlines.disc
             profile = angular_profile(
-                explanation.map, pixel_angles(disc, size, eye.side), fill(disc, size)
+                saliency, pixel_angles(disc, size, eye.side), fill(disc, size)
             )
-        show_chart(eye_charts.tsnit(rim, profile), "tsnit")
+        show_chart(eye_charts.tsnit(rim, profile, name), "tsnit")
     with st.container(horizontal=True, gap="small", key="measures"):
         st.metric("Vertical C/D", f"{eye.vcdr:.2f}", width="content")
         if rim:

@@ -51,7 +51,7 @@ def _prepare(
         return [shared_engine().in_spare_time(task, is_superseded) for task in tasks]
 
     def compute_maps(eye: Eye, models: list[Model]) -> None:
-        if choice.method.id in QUICK_METHODS:
+        if choice.method.signed or choice.method.id in QUICK_METHODS:
             explanations(eye, [(model, choice.method, {}) for model in models], in_spare_time)
 
     for item in following:

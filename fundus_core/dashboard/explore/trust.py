@@ -7,7 +7,12 @@ from fundus_core.tasks.evidence import Evidence
 from fundus_core.tasks.result import Display
 from fundus_core.text import reliability
 
-_ICONS = {"supports": "check_circle", "doubt": "warning", "unknown": "more_horiz"}
+_ICONS = {
+    "supports": "check_circle",
+    "doubt": "warning",
+    "unknown": "more_horiz",
+    "context": "info",
+}
 
 
 def show_reliability(evidence: Evidence, display: Display) -> None:

@@ -11,10 +11,10 @@ from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.page import show_problem
 from fundus_core.errors import FundusError
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, SCORES
-from fundus_core.models.catalogue import DEFAULT_MODEL, Model, catalogue, unusable_files
+from fundus_core.models.catalogue import DEFAULT_MODEL, Model, catalogue, ensemble, unusable_files
 from fundus_core.saliency.options import Option, Value
-from fundus_core.saliency.registry import KINDS, METHODS, Family, Method, Settings
-from fundus_core.tasks.result import LAYERS, Display
+from fundus_core.saliency.registry import DEFAULT_METHOD, KINDS, METHODS, Family, Method, Settings
+from fundus_core.tasks.result import LAYERS, Display, layers_for
 
 _OFFERED = (32, 64, 128, 256, 512)
 
@@ -28,8 +28,11 @@ class Choice:
     settings: Settings
 
 
-def choose_model_and_method() -> Choice:
-    """Draw the pickers of method, model and the method's settings."""
+def choose_model_and_method(*, ensembles: bool = False) -> Choice:
+    """Draw the pickers of method, model and the method's settings.
+
+    With `ensembles`, a signed method is offered all the models as one, which is then the default.
+    """
     models = catalogue()
     if unusable := unusable_files():
         with st.sidebar:
@@ -39,22 +42,26 @@ def choose_model_and_method() -> Choice:
     method_id = selection.one(
         st.selectbox,
         "Method",
-        METHODS,
+        dict.fromkeys([DEFAULT_METHOD, *METHODS]),
         "method",
-        next(iter(METHODS)),
+        DEFAULT_METHOD,
         format_func=_method_label,
         help="\n\n".join(KINDS.values()),
         width=290,
     )
+    default = DEFAULT_MODEL if DEFAULT_MODEL in models else next(iter(models))
+    if ensembles and METHODS[method_id].signed and any(x.votes for x in models.values()):
+        together = ensemble()
+        models, default = {together.name: together} | models, together.name
     name = selection.one(
         st.selectbox,
         "Model",
         models,
         "model",
-        DEFAULT_MODEL if DEFAULT_MODEL in models else next(iter(models)),
+        default,
         format_func=lambda name: models[name].title,
         help="Each kind of network was trained five times, each time on a different part of the "
-        "data. Each of the five models is called a fold.",
+        "data. Each of the five models is called a fold. On Explore, HiResCAM can explain them all as one.",
         width=195,
     )
     family = METHODS[method_id].family
@@ -65,7 +72,7 @@ def choose_model_and_method() -> Choice:
 
 def describe(method: Method) -> None:
     """Say what a method's maps show."""
-    st.caption(f"**{method.title}.** {method.shows} {KINDS[method.kind]}")
+    st.caption(f"**{method.title}.** {method.shows} {KINDS[method.kind] * (not method.signed)}")
 
 
 def choose_score() -> str:
@@ -83,24 +90,30 @@ def choose_score() -> str:
     )
 
 
-def choose_display(score: str | None = None) -> Display:
-    """Draw the pickers of how a map is scored and drawn, without the score's if that is given."""
+def choose_display(score: str | None = None, method: Method | None = None) -> Display:
+    """Draw the pickers of how maps are scored and drawn, without the score's if that is given.
+
+    One `method` that is signed needs no score and no threshold.
+    """
+    is_scored, offered = not (method and method.signed), layers_for(method) if method else LAYERS
+    threshold = round(100 * DEFAULT_THRESHOLD)
     with st.container(horizontal=True, vertical_alignment="top"):
-        score = score or choose_score()
-        layers = selection.several(st.pills, "Show", LAYERS, "show", LAYERS[:-1], wrap=True)
+        score = score or (choose_score() if is_scored else Display.score)
+        layers = selection.several(st.pills, "Show", offered, "show", offered[:-1], wrap=True)
         percent: dict[str, Any] = {"step": 5, "format": "%d%%", "width": 120}
         opacity = selection.number(st.slider, "Opacity", 0, 100, "opacity", 70, **percent)
-        threshold = selection.number(
-            st.slider,
-            "Threshold",
-            5,
-            95,
-            "threshold",
-            round(100 * DEFAULT_THRESHOLD),
-            help="The strongest pixels are those above this share of the map's maximum. "
-            "The paper uses 75%.",
-            **percent,
-        )
+        if is_scored:
+            threshold = selection.number(
+                st.slider,
+                "Threshold",
+                5,
+                95,
+                "threshold",
+                threshold,
+                help="The strongest pixels are those above this share of the map's maximum. "
+                "The paper uses 75%.",
+                **percent,
+            )
         scheme = selection.one(
             st.selectbox,
             "Sectors",
@@ -126,6 +139,8 @@ def setting_key(family: str, option: str) -> str:
 
 def _method_label(method_id: str) -> str:
     method = METHODS[method_id]
+    if method.signed:
+        return f"{method.title} (for and against)"
     return f"{method.title} ({method.kind}{'' if method.in_paper else ', extra'})"
 
 

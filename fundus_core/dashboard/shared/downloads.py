@@ -10,7 +10,7 @@ from fundus_core.export.csv_tables import csv_bytes
 from fundus_core.figures import still
 from fundus_core.tasks.evidence import Evidence
 from fundus_core.tasks.eye import Eye
-from fundus_core.tasks.result import Display, Result
+from fundus_core.tasks.result import Display
 
 
 def file_name(eye: Eye, what: str) -> str:
@@ -29,12 +29,12 @@ def save_result(evidence: Evidence, display: Display) -> None:
         return report_pdf(evidence, display)
 
     def figure() -> bytes:
-        result = Result.of(explanation, display)
+        result = evidence.result(display)
         drawn = still.draw_figure(result, still.PRINT_SCALE)
         return files.png_for_print(drawn, simulated=explanation.eye.is_simulated)
 
     def archive() -> bytes:
-        return files.raw_archive([Result.of(explanation, display)])
+        return files.raw_archive([evidence.result(display)])
 
     download_button("Report (PDF)", report, f"{name}.pdf", disabled=not evidence.is_complete)
     download_button("Figure (PNG)", figure, f"{name}.png")

@@ -16,7 +16,7 @@ from fundus_core.dashboard.shared.table_columns import table_notes
 from fundus_core.dashboard.shared.uploads import forget_button, upload_box
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.datasets.entry import Entry
-from fundus_core.models.catalogue import Model
+from fundus_core.models.catalogue import Model, select_models
 
 _PAGE = 12
 _MOST_PROBLEMS = 20
@@ -76,7 +76,7 @@ def _mistaken(items: list[Item], folder: Folder, model: Model) -> list[Item]:
         return items
     if not selection.switch("Only this model's mistakes", "mistakes"):
         return items
-    scores = folder_scores(folder, [model], _labelled, early=True)
+    scores = folder_scores(folder, select_models(model), _labelled, early=True)
     wrong = {
         entry.path
         for entry, prediction in zip(scores.entries, scores.predictions, strict=False)

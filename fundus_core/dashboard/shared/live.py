@@ -37,15 +37,17 @@ def live_maps(eye: Eye, choices: list[Choice], doing: str) -> list[Explanation |
     return explanations(eye, wanted, runner(doing_with([x.model for x in choices], doing)))
 
 
-def live_evidence(explanation: Explanation) -> Evidence:
+def live_evidence(explanation: Explanation, scheme: str) -> Evidence:
     models = select_models("all")
-    doing = doing_with(models, f"Asking all {len(models)} models, and other methods")
-    return gather_evidence(explanation, verdicts_task(explanation), runner(doing, "evidence"))
+    doing = doing_with(models, f"Asking all {len(models)} models, and checking the map")
+    run = runner(doing, "evidence")
+    return gather_evidence(explanation, verdicts_task(explanation), run, scheme)
 
 
 def doing_with(models: list[Model], doing: str) -> str:
     """What a progress bar says, which is of the download if one must come first."""
-    for weights, architecture in {m.download: m.architecture for m in models}.items():
+    members = [each for model in models for each in select_models(model)]
+    for weights, architecture in {m.download: m.architecture for m in members}.items():
         if weights and architecture and not weights.on_disk():
             return f"Downloading the weights of {architecture.title}, this once"
     return doing

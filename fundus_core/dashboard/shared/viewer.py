@@ -13,12 +13,11 @@ from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.doubts import QUESTIONS, doubt_sentences
 from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
-from fundus_core.text.results import area_note, map_title
+from fundus_core.text.results import map_title
 
 _SHARPEST = 896
 COLOURS = {
     "heat": colours.HEAT,
-    "strongest": colours.STRONGEST,
     "disc": colours.DISC,
     "cup": colours.CUP,
 }
@@ -62,7 +61,6 @@ def scene_of(item: Item, eye: Eye, size: int, display: Display, sharpest: int) -
         "cup": points(anatomy.cup),
         "spokes": list(map(points, anatomy.spokes)),
         "labels": {name: points(place) for name, place in anatomy.labels.items()},
-        "strongestLabel": area_note(display),
     }
 
 
@@ -71,7 +69,10 @@ def map_layers(result: Result, size: int) -> dict[str, Any]:
     return {
         "heat": None if heat.picture is None else data_uri(heat.picture),
         "topLabel": heat.top_label,
-        "strongest": [points((x + 0.5) * scale - 0.5) for x in heat.strongest or []] or None,
+        "lines": [
+            vars(each) | {"lines": [points((x + 0.5) * scale - 0.5) for x in each.lines]}
+            for each in heat.lines
+        ],
     }
 
 

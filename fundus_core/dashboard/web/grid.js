@@ -3,7 +3,7 @@
 export default function (component) {
   const root = rootToRedraw(component);
   if (!root) return;
-  const { scene, groups, chosen, scoring } = component.data;
+  const { scene, groups, chosen, scoring, columns } = component.data;
   const { place, buttons, pane } = linkedZoom(root, scene, 1 / 17);
   const draw = ({ title, map, note, state }) => {
     const contents = map ? overlayOf(scene, map) : photographOf(scene);
@@ -16,13 +16,13 @@ export default function (component) {
   root.replaceChildren(
     el(
       "div",
-      { class: "grid" },
+      { class: "grid", style: `--columns: ${columns}` },
       groups.flatMap(({ heading, tiles }) => [heading && el("p", {}, heading), ...tiles.map(draw)]),
       el(
         "footer",
         {},
-        maps.some((map) => map.heat) && scaleOf(scene, "each map's own top"),
-        keysOf(scene, maps.some((map) => map.strongest)),
+        maps.some((map) => map.topLabel) && scaleOf(scene, "each map's own top"),
+        keysOf(scene, maps),
         el("div", { class: "note" }, scoring),
       ),
     ),

@@ -97,7 +97,7 @@ function overlayOf(scene, map) {
       }),
     line(`disc${drawnBy}`, scene.disc && [scene.disc], colours.disc),
     line(`cup${drawnBy}`, scene.cup && [scene.cup], colours.cup),
-    line("strongest", map.strongest, colours.strongest),
+    ...(map.lines ?? []).map(({ kind, lines, colour }) => line(kind, lines, colour)),
     ...Object.entries(scene.labels).map(([name, [x, y]]) => el("text", { x, y }, name)),
   ];
 }
@@ -107,13 +107,14 @@ function scaleOf({ colours }, top) {
   return el("div", { class: "note scale" }, "0", bar, top);
 }
 
-function keysOf(scene, hasStrongest) {
-  const key = (text, colour) =>
-    el("span", { class: "key" }, el("i", { style: `border-color: ${colour}` }), text);
+function keysOf(scene, maps) {
+  const lines = new Map(maps.flatMap((map) => map.lines ?? []).map((each) => [each.label, each]));
+  const key = (text, colour, kind = "") =>
+    el("span", { class: `key key-${kind}` }, el("i", { style: `border-color: ${colour}` }), text);
   return el(
     "div",
     { class: "note" },
-    hasStrongest && key(scene.strongestLabel, scene.colours.strongest),
+    ...[...lines.values()].map(({ label, colour, kind }) => key(label, colour, kind)),
     scene.disc && key("Disc", scene.colours.disc),
     scene.cup && key("Cup", scene.colours.cup),
   );

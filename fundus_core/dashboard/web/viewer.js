@@ -13,8 +13,8 @@ export default function (component) {
       pane(
         overlayTitle,
         overlayOf(scene, map),
-        map.heat && scaleOf(scene, map.topLabel),
-        keysOf(scene, map.strongest),
+        map.topLabel && scaleOf(scene, map.topLabel),
+        keysOf(scene, [map]),
       ),
     ),
   );

@@ -1,0 +1,98 @@
+"""The reason for an answer in a clinician's words, from a signed map."""
+
+from fundus_core.anatomy.sectors import SECTORS
+from fundus_core.metrics.locating import Location
+from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.result import Result
+from fundus_core.text.predictions import score_text
+
+_RIMS = {
+    "T": "temporal",
+    "TS": "superior temporal",
+    "NS": "superior nasal",
+    "N": "nasal",
+    "NI": "inferior nasal",
+    "TI": "inferior temporal",
+}
+_SUBJECTS = {
+    "glaucoma": "The evidence",
+    "borderline": "The evidence for glaucoma",
+    "normal": "What evidence there is for glaucoma",
+}
+_THINNEST = {
+    "sector": ", which is also the thinnest",
+    "half": ", which includes the thinnest sector",
+}
+
+
+def headline(result: Result) -> str:
+    """Give the answer, where its evidence lies, and what restoring that rim does, once known."""
+    explanation, location = result.explanation, result.location
+    if location is None:
+        needed = "Set it upright" if explanation.eye.orientation_question else "Say which eye it is"
+        return f"{_answer(explanation)} {needed} to learn where the evidence lies."
+    return (
+        f"{_answer(explanation)} {_where(result, location)} {restoration_sentence(result)}".strip()
+    )
+
+
+def place_phrase(location: Location) -> str:
+    """Say where the evidence for glaucoma lies."""
+    match location.extent:
+        case "sector":
+            return f"on the {_RIMS[location.sectors[0]]} rim"
+        case "half":
+            return f"on the {location.direction} rim"
+        case "poles":
+            return "on the superior and inferior rim"
+        case "all round":
+            return "all round the rim"
+        case "cup":
+            return "in the middle of the cup"
+        case "outside":
+            return f"outside the disc, on its {_RIMS[location.direction or '']} side"
+    return "nowhere"
+
+
+def restoration_sentence(result: Result) -> str:
+    if not (restored := result.restoration):
+        return ""
+    is_one = result.location and result.location.extent in ("sector", "half")
+    opening = f"Restoring {'that' if is_one else 'the'} rim"
+    before, after = result.explanation.p_glaucoma, restored.p_glaucoma
+    if score_text(before) == score_text(after):
+        return f"{opening} leaves the score at {score_text(before)}."
+    verb = "lowers" if after < before else "raises"
+    return f"{opening} {verb} the score from {score_text(before)} to {score_text(after)}."
+
+
+def _answer(explanation: Explanation) -> str:
+    call, leaning, votes = explanation.call, explanation.explained_class, explanation.votes
+    if votes is None:
+        said = f"borderline, leaning to {leaning}" if call == "borderline" else call
+        return f"The model says {said}."
+    if call == "borderline":
+        count = _count(votes.votes[leaning], len(votes.models))
+        return f"Borderline: {count} models lean to {leaning}."
+    count = _count(votes.calls[call], len(votes.models))
+    return f"{count.capitalize()} models say {call}."
+
+
+def _where(result: Result, location: Location) -> str:
+    explanation = result.explanation
+    if location.extent == "none":
+        against = min(SECTORS, key=location.strength.__getitem__)
+        if explanation.call != "normal" or location.strength[against] >= 0:
+            return "No place gives clear evidence for glaucoma."
+        return (
+            "No place gives clear evidence for glaucoma, and the evidence against it is strongest "
+            f"on the {_RIMS[against]} rim."
+        )
+    rim = explanation.eye.rim(result.display.scheme)
+    thinnest = _THINNEST.get(location.extent, "") * bool(rim and rim.thinnest in location.sectors)
+    verb = "lies" if location.extent == "all round" else "is strongest"
+    return f"{_SUBJECTS[explanation.call]} {verb} {place_phrase(location)}{thinnest}."
+
+
+def _count(some: int, every: int) -> str:
+    return f"all {every}" if some == every else f"{some} of {every}"
