@@ -102,6 +102,9 @@ def one_visitor(paths):
             return until(explore, option(explore, label, name), selector, wanted)
 
         # Out of order, so that none was prepared while idle.
+        yield "A new eye, the default view", median(map(new_eye, (10, 8, 6, 4, 2)))
+        at_rest(explore)
+        picked("Method", "Grad-CAM (")
         yield "A new eye, Grad-CAM", median(map(new_eye, (10, 8, 6, 4, 2)))
         at_rest(explore)
         for name in ("Opacity", "Threshold"):

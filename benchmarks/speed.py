@@ -54,11 +54,12 @@ def api(paths):
         )
     eyes = [read_eye(path) for path in paths[:3]]
     yield "`predict`, twenty models", warm(predict, eyes)
+    yield "`explain`, HiResCAM of all twenty", warm(lambda eye: explain(eye).location(), eyes)
     yield "`shapley`", seconds(shapley, eyes[0])
 
     def explain_file(path):
         with suppress(Refused):
-            explain(read_eye(path)).scores()
+            explain(read_eye(path), method="gradcam").scores()
 
     for start in range(0, 500, 100):
         took = warm(explain_file, paths[start : start + 100])

@@ -97,6 +97,10 @@ def shapley_task(eye: Eye, model: Model, scheme: str) -> Task[dict[str, float]]:
 
 
 def curves_task(explanation: Explanation, *, at_random: bool = False) -> Task[Curves]:
+    if explanation.votes:
+        raise FundusError(
+            f'Curves are for one model. Name one, as in explain(eye, "{DEFAULT_MODEL}").'
+        )
     if explanation.is_empty and not at_random:
         raise FundusError("An empty map gives no order.")
     orders = removal.random_orders() if at_random else removal.order_of(explanation.map)
