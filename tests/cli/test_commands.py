@@ -73,14 +73,14 @@ def test_explain_writes_nine_maps_that_give_its_scores(command, batch, eye):
         np.testing.assert_array_equal(
             Image.open(row["crop"]), eye.crop(*select_model(row["model"]).input)
         )
-    np.testing.assert_array_equal(np.load(rows[0]["map"]), explain(eye).map)
+    np.testing.assert_array_equal(np.load(rows[0]["map"]), explain(eye, method="gradcam").map)
     for picture in Path("o").rglob("*.png"):
         assert "ller" not in str(picture)
         assert Image.open(picture).info == {}
 
 
 def test_runs_with_other_settings_keep_each_others_files(command, batch):
-    runs = [[], ["--eye", "od"], ["--threshold", "0.5"]]
+    runs = [["--model=resnet50-1", *x] for x in ([], ["--eye", "od"], ["--threshold", "0.5"])]
     rows = [
         json_lines(command("explain", RETINA, "--out", batch, "--json", *run)[1])[0] for run in runs
     ]
@@ -96,6 +96,7 @@ def test_runs_with_other_settings_keep_each_others_files(command, batch):
         (["--cup", "cup.png"], "needs a disc mask"),
         (["--model", "alexnet"], "no model 'alexnet'"),
         (["--method", "lime"], "no method 'lime'"),
+        (["--model", "ensemble", "--method", "grad"], "Gradient explains one model at a time"),
         (["--set", "scorecam.masks"], "masks must be"),
         (["--threshold", "75"], "below 1"),
         (["--scheme", "clock"], "no scheme"),

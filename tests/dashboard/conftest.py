@@ -10,10 +10,16 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens the page as a new visitor. None may meet an error, or a request to another host."""
+    """Opens the page as a new visitor. None may meet an error, or a request to another host.
+
+    Explore and Compare open on `method`, unless the address names one. Grad-CAM runs one model,
+    which is quicker than the default's twenty. None leaves the address as it is.
+    """
     visits = []
 
-    def open_page(server, query="", **options):
+    def open_page(server, query="", method="gradcam", **options):
+        if method and "method=" not in query and query.partition("?")[0] in ("", "Compare"):
+            query += f"{'&' if '?' in query else '?'}method={method}"
         visits.append((server, Explore(browser, server.url + query, **options)))
         return visits[-1][1]
 

@@ -36,7 +36,7 @@ def server(home):
 
 
 def test_the_page_shows_what_the_api_computes(visit, server, eye):
-    explore, explanation = visit(server), explain(eye)
+    explore, explanation = visit(server), explain(eye, method="gradcam")
     explore.shows(
         "Grad-CAM · ResNet50, fold 1", "Left eye (OS), judged by a model", "Outlines by a model"
     )
@@ -50,7 +50,7 @@ def test_the_page_shows_what_the_api_computes(visit, server, eye):
     explore.press("right eye")
     explore.shows("Right eye (OD), as you chose")
     explore.pick("Model", "ResNet50, fold 2")
-    expected = explain(eye.with_side("OD"), "resnet50-2").scores("garway-heath", 0.7)
+    expected = explain(eye.with_side("OD"), "resnet50-2", "gradcam").scores("garway-heath", 0.7)
     explore.shows_scores(expected)
 
     assert "SECRET" not in explore.page.url + explore.page.content()
@@ -101,7 +101,8 @@ def test_every_method_runs_and_the_page_never_loads_tensorflow(visit, server):
         explore.pick("Method", f"{method.title} (")
         explore.shows(f"{method.title} · ")
         explore.says(method.shows)
-        expect(explore.panes.locator("path.strongest")).to_be_visible()
+        line = "path.contour" if method.signed else "path.strongest"
+        expect(explore.panes.locator(line).last).to_be_visible()
     (worker,) = server.process.children()
     loaded = [
         any("tensorflow" in m.path for m in p.memory_maps()) for p in (server.process, worker)
@@ -207,13 +208,13 @@ def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, ey
     explore.drag(explore.page.locator(".body"), 40, 0)
     moved = saved("moved.json")
     assert moved.frame(224).left > eye.frame(224).left + 10
-    explore.shows_scores(explain(moved).scores())
+    explore.shows_scores(explain(moved, method="gradcam").scores())
 
     explore.press("Undo edits")
-    explore.shows_scores(explain(eye).scores())
+    explore.shows_scores(explain(eye, method="gradcam").scores())
     explore.press("Load")
     explore.page.locator("[class*=st-key-load] input").set_input_files(tmp_path / "moved.json")
-    explore.shows_scores(explain(moved).scores())
+    explore.shows_scores(explain(moved, method="gradcam").scores())
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(820, "dark"), (1280, "light")])
@@ -264,7 +265,10 @@ def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(vis
 def test_all_text_has_the_contrast_of_wcag_aa(visit, server, scheme):
     explore, faint = (
         visit(
-            server, "?table=true&label=unlabelled&methods=gradcam&methods=grad", color_scheme=scheme
+            server,
+            "?table=true&label=unlabelled&methods=gradcam&methods=grad",
+            method=None,
+            color_scheme=scheme,
         ),
         {},
     )

@@ -121,8 +121,8 @@ def test_the_selection_goes_along_from_page_to_page(visit, server):
         lambda: explore.go_to("Compare"),
         lambda: press("Every model"),
         lambda: explore.go_to("Analysis"),
-        lambda: press("Glaucoma"),
         lambda: explore.page.get_by_role("tab", name="Thresholds").click(),
+        lambda: press("Glaucoma"),
         lambda: explore.go_to("Models"),
         lambda: press("Model cards"),
         lambda: explore.go_to("Compare"),
@@ -150,7 +150,7 @@ def test_a_methods_settings_outlast_another_method_and_a_reload(visit, server):
 
 def test_values_that_mean_nothing_give_the_defaults(visit, server):
     nonsense = "method=x&model=x&threshold=500&opacity=nan&side=x&turn=45&part=-1&page=9&score="
-    comes_to(visit(server, f"?{nonsense}"), view_at_rest(visit(server)))
+    comes_to(visit(server, f"?{nonsense}"), view_at_rest(visit(server, method=None)))
 
 
 def test_quick_clicks_choose_no_side_and_a_chosen_one_stays_with_its_eye(visit, server):

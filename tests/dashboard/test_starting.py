@@ -43,8 +43,9 @@ def test_an_installed_wheel_serves_visitors_and_writes_nothing_into_itself(visit
     assert site / "fundus_core/_bundle/.streamlit/config.toml" in installed
     command = [site / "bin/fundus", "app", "--serve-as", "localhost"]
     with serving(command, tmp_path, PYTHONPATH=site) as server:
-        explore = visit(server)
-        explore.shows("Inferior notch", "Grad-CAM")
+        explore = visit(server, method=None)
+        explore.shows("Inferior notch", "HiResCAM · All twenty")
+        explore.says("of notches planted in test eyes")
         assert server.process.children()[0].environ()["PYTHONPATH"].startswith(str(site))
         expect(explore.tiles).to_have_count(4)
         expect(explore.page.get_by_text(re.compile("Open a folder|open dataset"))).to_have_count(0)
@@ -65,13 +66,13 @@ def test_an_installation_from_git_explains(tmp_path):
     installed, environment = files_in(site), os.environ | {"PYTHONPATH": str(site)}
     command = [site / "bin/fundus", "explain", RETINA, "--out", "maps"]
     subprocess.run(command, cwd=tmp_path, env=environment, check=True)
-    assert len(list(tmp_path.glob("maps/*/resnet50-1_gradcam.*"))) == 2
+    assert len(list(tmp_path.glob("maps/*/ensemble_hirescam.*"))) == 2
     assert files_in(site) == installed
 
 
 def test_without_weights_the_page_says_how_to_supply_them(visit, tmp_path):
     empty = {"HF_HUB_CACHE": tmp_path, "FUNDUS_WEIGHTS": tmp_path, "FUNDUS_CACHE": tmp_path}
     with serving(FUNDUS_APP, HF_HUB_OFFLINE=1, **empty) as server:
-        explore = visit(server)
+        explore = visit(server, method=None)
         explore.says("start again with FUNDUS_WEIGHTS set to that folder")
         explore.shows("Outlines by a model", states=["no map"])

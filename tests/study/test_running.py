@@ -66,7 +66,7 @@ def test_rows_hold_what_explain_gives_for_models_and_controls(command, clinic, t
         for label in ("glaucoma", "normal")
     }
     row = table[table["model"] == "resnet50-2"].iloc[0]
-    explanation = explain(read_eye(clinic / row["image"]), "resnet50-2")
+    explanation = explain(read_eye(clinic / row["image"]), "resnet50-2", "gradcam")
     assert row[list(REGIONS)].to_dict() == pytest.approx(explanation.scores().paper.regions)
     scores = read_scores(Study(tmp_path), "smoothed", "garway-heath", 0.5)
     rescored = scores.observed[scores.eyes["image"] == row["image"], 0, 0][0]

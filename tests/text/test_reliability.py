@@ -31,14 +31,18 @@ def sound(eye):
 
 def test_a_sound_map_holds_up(sound):
     found = reliability.statements(sound, Display())
-    assert reliability.headline(found) == "This map holds up in all 4 checks."
+    assert reliability.headline(found) == "No check raises doubt about this map."
     assert "temporal inferior" in found[1].text
 
 
 def test_each_doubt_is_named_and_what_is_unknown_never_counts_for_a_map(sound, eye):
     failed = PASSED | {"shuffled": Verdict("fails", 48)}
     changes = [
-        ("votes", Prediction({"vgg19-1": 0.1, "vgg19-2": 0.2}), "2 of the 2 do not"),
+        (
+            "votes",
+            Prediction({"vgg19-1": 0.1, "vgg19-2": 0.2}),
+            "2 of the 2 models lean the other way",
+        ),
         ("others", [made_up(eye, "grad", 9), made_up(eye, "guided", None)], "Gradient does not"),
         ("reseeded", made_up(eye, "vargrad", 9), "noise the map favours the nasal sector"),
         ("checks", failed, "hardly change when the model is trained on wrong labels"),

@@ -97,7 +97,7 @@ def test_its_folder_serves_as_the_shipped_one_does(train, command, clinic, tmp_p
     assert [row["fit"] for row in twins if row["base"].startswith("Keras")] == [1, 1]
     (row,) = json_lines(command("predict", RETINA, "--model=resnet50", "--json")[1])
     assert list(row["models"]) == ["resnet50-1", "resnet50-2"]
-    assert command("explain", RETINA, "--out", tmp_path / "maps")[0] == 0
+    assert command("explain", RETINA, "--model=resnet50-1", "--out", tmp_path / "maps")[0] == 0
     assert command("export", "resnet50-2", tmp_path / "maps/flat.keras")[0] == 0
 
 
