@@ -104,5 +104,7 @@ def test_no_edit_leaves_a_step_sharper_than_the_discs_own_edges(thin, sham):
 def test_the_sham_moves_a_vessel_but_not_the_cups_edge():
     shares = shares_of({"all": 0.5})
     plain, crossed = drawn(ROUND), drawn(ROUND, 130)
-    assert np.abs(edit_rim(plain, ROUND, shares, sham=True) - plain.astype(int)).max() <= 8
+    is_pale = edit_rim(plain, ROUND, shares, sham=True)[..., 1] > (RIM[1] + CUP[1]) / 2
+    assert (fill(circle(MIDDLE, 33), SIZE) <= is_pale).all()
+    assert (is_pale <= fill(circle(MIDDLE, 35), SIZE)).all()
     assert np.abs(edit_rim(crossed, ROUND, shares, sham=True) - crossed.astype(int)).max() > 50

@@ -23,12 +23,11 @@ def test_an_edit_is_dragged_scored_kept_in_the_address_and_undone(visit, tmp_pat
     (tmp_path / "models").mkdir()
     model = shutil.copy(flat, tmp_path / "models/mine.keras")
     with serving(FUNDUS_APP, FUNDUS_MODELS=model.parent) as server:
-        explore = visit(server, "Compare?model=mine.keras&method=grad&compared=Causal+tests")
+        explore = visit(server, "?model=mine.keras&method=grad")
         explore.says("Simulated, not a real eye.")
         page, stamps = explore.page, explore.panes.locator(".stamp")
         explore.tiles.last.click()
         expect(page.get_by_text("Simulated, not a real eye.")).to_have_count(0)
-        explore.go_to("Explore")
         explore.shows("Sample")
         expect(stamps).to_have_count(0)
 
