@@ -1,12 +1,13 @@
-"""The Analysis page: a study's agreement, sanity checks and sectors."""
+"""The Analysis page: a study's ranking of the methods, and its agreement, sanity checks and sectors."""
 
 import streamlit as st
 
-from fundus_core.dashboard.analysis import study_choice, study_figures
+from fundus_core.dashboard.analysis import ranking, study_choice, study_figures
 from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.page import errors_as_messages, start_page
 from fundus_core.dashboard.shared.visitor import greet
 from fundus_core.study.outdated import outdated_warning
+from fundus_core.text.ranking import TITLE
 
 TABS = {
     "Agreement": study_figures.show_agreement,
@@ -23,10 +24,15 @@ with errors_as_messages():
     study_choice.require_named_study()
     if warning := outdated_warning(study):
         st.warning(warning, icon=":material/history:")
-    with st.sidebar:
-        part = study_choice.choose_part(study)
-    part = study_choice.choose_scope(part)
-    study_choice.describe(part)
-    label, inside = selection.tabs(TABS, "figures")
+    # The page opens on the ranking, unless the study has none.
+    labels = [TITLE, *TABS] if study.known_answers.files else [*TABS, TITLE]
+    label, inside = selection.tabs(labels, "figures")
     with inside:
-        TABS[label](part)
+        if label == TITLE:
+            ranking.show_ranking(study)
+        else:
+            with st.sidebar:
+                part = study_choice.choose_part(study)
+            part = study_choice.choose_scope(part)
+            study_choice.describe(part)
+            TABS[label](part)

@@ -1,12 +1,15 @@
 """`fundus study` and `fundus findings`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fundus_core.cli import options
 from fundus_core.cli.output import print_json, print_line
+
+if TYPE_CHECKING:
+    from fundus_core.study.files import Study
 
 
 def study(
@@ -45,7 +48,9 @@ def study(
     from fundus_core.study.design import Design
     from fundus_core.study.files import Study
     from fundus_core.study.known_running import run_known_answers
+    from fundus_core.study.ranking import update_standings
     from fundus_core.study.running import run_study
+    from fundus_core.text.ranking import gaps, headline
 
     def say(text: str) -> None:
         print_line(text, err=True)
@@ -57,8 +62,13 @@ def study(
     run_study(entries, design, Study(out), say, scheduler=scheduler, only_estimate=estimate)
     if known_answers:
         results = Study(out).known_answers
-        run_known_answers(entries, design, results, say, scheduler=scheduler, only_estimate=estimate)
+        run_known_answers(
+            entries, design, results, say, scheduler=scheduler, only_estimate=estimate
+        )
     if not estimate:
+        if ranking := update_standings(Study(out)):
+            for line in [*gaps(ranking), headline(ranking)]:
+                say(line)
         say(f"Done. To see it: fundus app --study {out}")
 
 
@@ -80,6 +90,7 @@ def findings(
     scores = read_scores(Study(folder), score, scheme, threshold)
     if warning := outdated_warning(Study(folder)):
         print_line(f"Warning: {warning}", err=True)
+    _print_ranking(Study(folder), warning, as_json=as_json)
     (widest, _), *narrower = scores.scopes.items()
     scores = scores.part(methods=[each.id for each in select_methods(method)] if method else widest)
     scoring = {"score": score, "threshold": threshold, "scheme": scheme, "warning": warning}
@@ -93,3 +104,20 @@ def findings(
         print_line(note, err=as_json)
     for methods, eyes in [] if method else narrower:
         print_line(f"For {eyes:,} eyes, add: --method {' --method '.join(methods)}", err=True)
+
+
+def _print_ranking(study: Study, warning: str | None, *, as_json: bool) -> None:
+    from fundus_core.metrics.known_answers import SCORES
+    from fundus_core.study.ranking import read_ranking
+    from fundus_core.text import ranking as words
+
+    rankings = [ranking for score in SCORES if (ranking := read_ranking(study, score))]
+    for ranking in rankings:
+        for row in words.ranking_rows(ranking) if as_json else ():
+            print_json(row | {"warning": warning})
+        for line in () if as_json else words.ranking_lines(ranking):
+            print_line(line)
+    for ranking in rankings[:1]:
+        notes = [f"{words.POINTS} {words.exclusions(ranking)} {words.basis(ranking)}"]
+        for note in notes + words.gaps(ranking):
+            print_line(f"- {note}", err=as_json)

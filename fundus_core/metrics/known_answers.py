@@ -5,11 +5,13 @@ The first draw is the data as they are, and the others resample the patients.
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from fundus_core.anatomy.sectors import SECTORS
 from fundus_core.metrics.study_scores import FEWEST_EYES, mean_over, ratio
@@ -38,10 +40,14 @@ class KnownScores:
     overall: pd.DataFrame
 
 
+@threadpool_limits.wrap(1, "blas")  # its many small products only lose by threads
 def score_known_answers(
-    rows: pd.DataFrame, score: str, edits: Mapping[str, str | None]
+    rows: pd.DataFrame, score: str, edits: Mapping[str, str | None], last: Collection[str] = ()
 ) -> KnownScores:
-    """Score a study's rows. `edits` names, by method, the test that must not rank it."""
+    """Score a study's rows. `edits` names, by method, the test that must not rank it.
+
+    The methods in `last` come after all others.
+    """
     patients, names = pd.factorize(rows["patient"], sort=True)
     even = np.full(len(names), 1 / len(names))
     resampled = np.random.default_rng(0).multinomial(len(names), even, _RESAMPLES)
@@ -51,7 +57,7 @@ def score_known_answers(
     cells, leads = [], {}
     for test, method, by_model in _groups(rows):
         drawn = {
-            name: _STATISTICS[test](cases, weights[:, cases["patient"]])
+            name: _STATISTICS[test](cases, weights[:, cases["patient"].tolist()])
             for name, cases in by_model.items()
         }
         # An architecture with too few cases would add only noise to the mean.
@@ -62,14 +68,14 @@ def score_known_answers(
         counts[ALL] = min(counts[name] for name in pooled)
         is_ranked = bool(enough) and method != RIM and edits.get(method) != test
         for name, (value, chance) in drawn.items():
-            lead = ratio(value - chance, 1 - chance)
+            lead = ((value - chance) / np.maximum(1 - chance, 1e-6)).clip(-1, 1)
             cell = {"test": test, "method": method, "architecture": name, "cases": counts[name]}
             cell |= _estimate(value, "value", "") | {"chance": chance[0]}
             cells.append(cell | _estimate(lead, "lead", "lead_") | {"ranked": is_ranked})
             if name == ALL and is_ranked and np.isfinite(lead[0]):
                 leads[test, method] = lead
     columns = "test method architecture cases value low high chance lead lead_low lead_high ranked"
-    return KnownScores(pd.DataFrame(cells, columns=columns.split()), _overall(leads))
+    return KnownScores(pd.DataFrame(cells, columns=columns.split()), _overall(leads, last))
 
 
 def counted(rows: pd.DataFrame) -> pd.Series:
@@ -90,11 +96,16 @@ def removal_areas(rows: pd.DataFrame) -> pd.DataFrame:
     """Give each method's mean areas under its curves, and those of random orders as "random"."""
     cases = rows[(rows["test"] == "removal") & counted(rows)]
     at_random = cases.drop_duplicates(["photograph", "model"]).assign(
-        method="random", deletion=lambda x: x["random_deletion"], insertion=lambda x: x["random_insertion"]
+        method="random",
+        deletion=lambda x: x["random_deletion"],
+        insertion=lambda x: x["random_insertion"],
     )
     each = [
         {"method": method, "explained_class": explained, "cases": len(part)}
-        | {kind: _area(part, kind, np.ones((1, len(part))))[0] for kind in ("deletion", "insertion")}
+        | {
+            kind: _area(part, kind, np.ones((1, len(part))))[0]
+            for kind in ("deletion", "insertion")
+        }
         for (method, explained, _), part in pd.concat([cases, at_random]).groupby(
             ["method", "explained_class", "model"]
         )
@@ -105,18 +116,21 @@ def removal_areas(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _groups(rows: pd.DataFrame) -> Iterator[tuple[str, str, dict[str, pd.DataFrame]]]:
     """Each test and method, with its cases for each architecture."""
-    usable = rows[counted(rows)]
+    usable = rows[counted(rows)].astype(object)  # which is several times faster to split
     for test in TESTS:
         cases = usable[usable["test"] == test]
         if test in ("oct", "field", "repeat"):
             eyes = cases.dropna(subset="rim").drop_duplicates("photograph")
             # The thinner the rim, the larger the value. None is 0, which would mean no top sector.
             thinness = [1 - np.asarray(widths) for widths in eyes["rim"]]
-            cases = pd.concat([cases, eyes.assign(method=RIM, architecture=RIM, sectors=thinness)])
+            rims = eyes.assign(method=RIM, architecture=RIM, sectors=thinness)
+            cases = pd.concat([cases, rims], ignore_index=True)
         if test == "repeat":
             cases = _with_next_visit(cases)
-        for method, of_method in cases.groupby("method"):
-            yield test, str(method), {str(x): part for x, part in of_method.groupby("architecture")}
+        by_method = defaultdict(dict[str, pd.DataFrame])
+        for (method, architecture), part in cases.groupby(["method", "architecture"]):
+            by_method[str(method)][str(architecture)] = part
+        yield from ((test, *each) for each in by_method.items())
 
 
 def _with_next_visit(rows: pd.DataFrame) -> pd.DataFrame:
@@ -143,7 +157,9 @@ def _repeated(cases: pd.DataFrame, weights: np.ndarray) -> Draws:
     return _matches(_top(cases["sectors"]), _top(cases["following"]), cases, weights)
 
 
-def _matches(top: np.ndarray, answer: np.ndarray, cases: pd.DataFrame, weights: np.ndarray) -> Draws:
+def _matches(
+    top: np.ndarray, answer: np.ndarray, cases: pd.DataFrame, weights: np.ndarray
+) -> Draws:
     """How often the top sector is the case's answer, and how often it is another patient's."""
     same, patients = top[:, None] == answer, cases["patient"].to_numpy()
     hits = ratio(weights @ same.diagonal(), weights.sum(axis=1))
@@ -189,7 +205,7 @@ def _over_pairs(values: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> n
     return ratio(sums, counts)
 
 
-def _overall(leads: Mapping[tuple[str, str], np.ndarray]) -> pd.DataFrame:
+def _overall(leads: Mapping[tuple[str, str], np.ndarray], last: Collection[str]) -> pd.DataFrame:
     """A method that lacks a test gains or loses nothing by that test's being hard or easy."""
     tests, methods = (list(dict.fromkeys(key[n] for key in leads)) for n in (0, 1))
     columns = ["method", "lead", "low", "high", "below_best"]
@@ -204,14 +220,13 @@ def _overall(leads: Mapping[tuple[str, str], np.ndarray]) -> pd.DataFrame:
 
     typical = mean_over(table, axis=1)[:, None]
     overall = over_tests(table - typical) + over_tests(typical)
-    best = overall[np.argmax(overall[:, 0])]
+    order = sorted(range(len(methods)), key=lambda n: (methods[n] in last, -overall[n, 0]))
     each = [
-        {"method": method, **_estimate(lead, "lead", "")}
-        | {"below_best": _estimate(best - lead, "gap", "")["low"] > 0}
-        for method, lead in zip(methods, overall, strict=True)
+        {"method": methods[n], **_estimate(overall[n], "lead", "")}
+        | {"below_best": _estimate(overall[order[0]] - overall[n], "gap", "")["low"] > 0}
+        for n in order
     ]
-    ranking = pd.DataFrame(each, columns=columns)
-    return ranking.sort_values("lead", ascending=False, kind="stable", ignore_index=True)
+    return pd.DataFrame(each, columns=columns)
 
 
 def _estimate(draws: np.ndarray, name: str, prefix: str) -> dict[str, float]:

@@ -47,7 +47,9 @@ def shapley_values(
         yield done, margins @ coefficients
 
 
-def removal_curves(network: Classifier, image: np.ndarray, reference: np.ndarray, orders: np.ndarray) -> Steps:
+def removal_curves(
+    network: Classifier, image: np.ndarray, reference: np.ndarray, orders: np.ndarray
+) -> Steps:
     """Margins as cells are deleted from the picture, or inserted into the reference.
 
     `orders` is (n, cells), each cell's turn. The result is (deletion or insertion, n, CELLS + 1).
@@ -57,7 +59,9 @@ def removal_curves(network: Classifier, image: np.ndarray, reference: np.ndarray
     shown = np.stack([~taken, taken])
     distinct, which = np.unique(shown.reshape(-1, CELLS**2), axis=0, return_inverse=True)
     line = np.arange(len(image)) * CELLS // len(image)
-    for done, margins in _margins_keeping(network, image, reference, distinct, line[:, None] * CELLS + line):
+    for done, margins in _margins_keeping(
+        network, image, reference, distinct, line[:, None] * CELLS + line
+    ):
         yield done, margins[which].reshape(shown.shape[:-1])
 
 
@@ -76,7 +80,11 @@ def random_orders() -> np.ndarray:
 
 
 def _margins_keeping(
-    network: Classifier, image: np.ndarray, reference: np.ndarray, kept: np.ndarray, parts: np.ndarray
+    network: Classifier,
+    image: np.ndarray,
+    reference: np.ndarray,
+    kept: np.ndarray,
+    parts: np.ndarray,
 ) -> Steps:
     """For each row of `kept`, which says of every part whether it is shown."""
     margins, sigma = np.zeros(len(kept)), _FEATHER * len(image)

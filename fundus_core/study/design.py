@@ -84,7 +84,10 @@ def by_digest(entries: list[Entry], left_out: dict[str, Any]) -> dict[str, Entry
         try:
             photographs.setdefault(file_digest(entry.path), entry)
         except UnreadableFile as error:
-            left_out[short_hash(str(entry.path))] = {"dataset": dataset_of(entry), "reason": str(error)}
+            left_out[short_hash(str(entry.path))] = {
+                "dataset": dataset_of(entry),
+                "reason": str(error),
+            }
     return photographs
 
 

@@ -89,7 +89,9 @@ class Study:
         """What the study is about after those additions. Raises if one contradicts it."""
         if not self.exists and self._joined:
             raise FundusError("That folder holds other Parquet files. Choose another --out.")
-        about: dict[str, Any] = self.about() if self.exists else {"format": self.format, "stated": {}}
+        about: dict[str, Any] = (
+            self.about() if self.exists else {"format": self.format, "stated": {}}
+        )
         for kind, new in additions.items():
             known = about.setdefault(kind, {})
             for name, value in new.items():
@@ -116,7 +118,9 @@ class Study:
                 continue
             rows = pyarrow.parquet.read_table(file)
             new = list(map(labels.get, eyes, rows["label"].to_pylist(), strict=True))
-            rows = rows.set_column(self.schema.names.index("label"), "label", pa.array(new, pa.string()))
+            rows = rows.set_column(
+                self.schema.names.index("label"), "label", pa.array(new, pa.string())
+            )
             if len(rows := rows.filter([eye not in stale for eye in eyes])):
                 _write(file.parent, rows, over=file)
             else:
@@ -136,7 +140,9 @@ class Study:
 
     def _join_parts(self) -> None:
         parts = self._parts
-        tables = (pyarrow.parquet.read_table(file, columns=self.key) for file in self._joined if parts)
+        tables = (
+            pyarrow.parquet.read_table(file, columns=self.key) for file in self._joined if parts
+        )
         known = {key for table in tables for key in self._keys(table)}
         for start in range(0, len(parts), _PARTS_A_FILE):
             some = parts[start : start + _PARTS_A_FILE]

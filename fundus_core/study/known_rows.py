@@ -112,7 +112,9 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
         explained = predicted_class(float(expit(margin))) if is_removal else "glaucoma"
         if is_removal:
             reference = removal.reference_for(image, explained, eye.side)
-            follow = functools.partial(removal.removal_curves, networks[explained], image, reference)
+            follow = functools.partial(
+                removal.removal_curves, networks[explained], image, reference
+            )
             *_, (_, at_random) = follow(removal.random_orders())
         for method in map(method_named, piece.methods):
             saliency = maps(explained, method.family)[method.id]

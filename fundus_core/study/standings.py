@@ -11,7 +11,7 @@ from fundus_core.saliency.registry import Method
 from fundus_core.storage import write_whole
 
 FORMAT = 1
-Verdict = Literal["best", "above chance", "chance", "ignores model"]
+Verdict = Literal["best", "above chance", "chance", "fails check"]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fundus_core.locations import SHIPPED_STUDY, own_study
 from fundus_core.models.catalogue import Model
@@ -10,6 +10,9 @@ from fundus_core.tasks.evidence import Verdict
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.provenance import method_provenance
 from fundus_core.tasks.task import Task, in_one_step
+
+if TYPE_CHECKING:
+    from fundus_core.metrics.study_scores import StudyScores
 
 Verdicts = dict[str, Verdict]
 
@@ -45,19 +48,26 @@ def _look_up(
         about = Study(folder).about() if files else {"models": {}, "methods": {}}
         ran = about["models"].get(model.name), about["methods"].get(method)
         if ran == (model.digest, provenance) and (
-            verdicts := _all_verdicts(folder, files, method).get(model.group)
+            verdicts := study_verdicts(folder, files, method).get(model.group)
         ):
             return verdicts
     return {}
 
 
-@functools.lru_cache(maxsize=32)
-def _all_verdicts(folder: Path, files: tuple[Path, ...], method: str) -> dict[str, Verdicts]:
-    from fundus_core.metrics.agreement import randomization
+@functools.lru_cache(maxsize=1)
+def _scores(folder: Path, files: tuple[Path, ...]) -> StudyScores:
     from fundus_core.study.files import Study
     from fundus_core.study.reading import read_scores
 
-    scores = read_scores(Study(folder)).part(methods=[method])
+    return read_scores(Study(folder))
+
+
+@functools.lru_cache(maxsize=32)
+def study_verdicts(folder: Path, files: tuple[Path, ...], method: str) -> dict[str, Verdicts]:
+    """Give a method's verdicts in the study that has those `row_files`, by architecture."""
+    from fundus_core.metrics.agreement import randomization
+
+    scores = _scores(folder, files).part(methods=[method])
     verdicts: dict[str, Verdicts] = {}
     for control in ("untrained", "shuffled") if scores.methods else ():
         table = randomization(scores, control, "architecture", same_class=False).table

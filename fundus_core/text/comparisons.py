@@ -84,16 +84,29 @@ def sanity_sentence(controls: Mapping[str, float], sister: tuple[float, float] |
 def shapley_sentence(values: Mapping[str, float], answer: str) -> str:
     best, total = max(values, key=values.__getitem__), sum(values.values())
     change = (
-        f"From a blank to this eye, the model's raw output for {answer} changes by {total:+.1f} "
+        f"From the reference to this eye, the model's raw output for {answer} changes by {total:+.1f} "
         "(in logits, the score before it is squeezed between 0 and 1)."
     )
     most = f"The most is added by {region_phrase(best)}: {values[best]:+.1f}."
-    caution = (
-        " A blank gets that answer more firmly than this eye does, so the tests on this page say "
-        "little about the maps."
-    )
+    return f"{change} {most if values[best] > 0 else 'No region adds to it.'}"
+
+
+def reference_note(answer: str) -> str:
+    """Say what stands in for the parts that are taken away from an eye with that answer."""
+    eye = "a healthy eye" if answer == "glaucoma" else "an eye with simulated advanced cupping"
     return (
-        f"{change} {most if values[best] > 0 else 'No region adds to it.'}{caution * (total < 0)}"
+        f"What is taken away is replaced by the same part of the reference, {eye}, so that the "
+        f"evidence for {answer} goes with it."
+    )
+
+
+def reference_warning(margin: float, answer: str) -> str:
+    """Warn if the reference's `margin` for the answer shows that it removes no evidence."""
+    if not 0 <= margin < np.inf:  # a score that rounds to 1 leaves the margin unknown
+        return ""
+    return (
+        f"This model calls the reference {answer} too, so swapping in its parts does not remove "
+        "the evidence. The tests on this page say little about the maps."
     )
 
 

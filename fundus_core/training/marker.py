@@ -1,7 +1,6 @@
 """The marker control: a head on the frozen base, which says "glaucoma" only if it sees the mark."""
 
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import RidgeCV

@@ -190,6 +190,7 @@ def check_sanity_checks(tab):
 
 
 def check_analysis(tab):
+    tab.press("Agreement")
     tab.says("Method against method")
     tab.is_at_rest()
     cells, rows = cells_of(tab, ".heatmap"), rows_of(tab.download("Table as CSV"))

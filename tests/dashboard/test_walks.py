@@ -111,4 +111,5 @@ def test_a_researcher_with_a_model_and_a_method_of_their_own(visit, tmp_path, fl
         explore.pick("Method", "Gradient (")
         explore.shows_scores(explain(eye, flat, "grad").scores())
         explore.go_to("Analysis")
+        explore.press("Agreement")
         explore.says("Method against method")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from support import assert_same_map
 
 from fundus_core import FundusError, curves, explain, own_model, shapley
@@ -12,8 +13,8 @@ from fundus_core.anatomy.side import decide_side
 from fundus_core.backends.loading import load_network
 from fundus_core.models.catalogue import select_model
 from fundus_core.saliency import removal
-from fundus_core.saliency.step import plain_image
 from fundus_core.tasks.explanation import explained_network
+from fundus_core.tasks.prediction import predicted_class
 
 SIDE = 28
 
@@ -27,6 +28,10 @@ class Function:
         return self.squash(np.tensordot(images, self.weights, 3)).sum(axis=-1)
 
 
+def feathered(values):
+    return ndimage.gaussian_filter(values.astype(float), 1, mode="reflect")
+
+
 def last(steps):
     *_, (done, result) = steps
     assert done == 1
@@ -38,23 +43,26 @@ def test_shapley_values_are_the_mean_gain_over_all_orders(seed):
     rng = np.random.default_rng(seed)
     image, regions = rng.uniform(0, 255, (SIDE, SIDE, 3)), rng.integers(4, size=(SIDE, SIDE))
     network = Function(rng.normal(0, 3e-4, (*image.shape, 5)), np.tanh)
-    blank, gains = plain_image(image, "mean", 0), np.zeros(5)
+    reference, gains = rng.uniform(0, 255, image.shape), np.zeros(5)
     for order in itertools.permutations(range(5)):
-        shown = [np.where(np.isin(regions, order[:n])[..., None], image, blank) for n in range(6)]
+        masks = [feathered(np.isin(regions, order[:n])) for n in range(6)]
+        shown = [reference + mask[..., None] * (image - reference) for mask in masks]
         gains[list(order)] += np.diff(network.margins(np.array(shown))) / 120
-    values = last(removal.shapley_values(network, image, regions, 5))
-    assert values == pytest.approx(gains)
+    values = last(removal.shapley_values(network, image, reference, regions, 5))
+    assert values == pytest.approx(gains, abs=1e-5)
     assert values[4] == pytest.approx(0)  # a region without pixels
 
 
 def test_the_seven_values_sum_to_the_change_in_score(eye, flat):
     values, crop = shapley(eye, flat), eye.crop(64).astype(np.float32)
-    network = explained_network(crop, own_model(flat))[0]
-    change = network.margin(crop) - network.margin(plain_image(crop, "mean", 0))
+    network, p_glaucoma = explained_network(crop, own_model(flat))
+    reference = removal.reference_for(crop, predicted_class(p_glaucoma), "OS")
+    change = network.margin(crop) - network.margin(reference)
     assert abs(change) > 0.01
     assert sum(values.values()) == pytest.approx(change, abs=1e-4)
     mirrored = shapley(eye.with_side("OD"), flat, "90-45-90")
-    assert mirrored["T"] == pytest.approx(shapley(eye, flat, "90-45-90")["N"], abs=1e-3)
+    change = network.margin(crop) - network.margin(reference[:, ::-1])
+    assert sum(mirrored.values()) == pytest.approx(change, abs=1e-4)
     with pytest.raises(FundusError, match="side"):
         shapley(replace(eye, laterality=decide_side()), flat)
 
@@ -63,13 +71,24 @@ def test_the_seven_values_sum_to_the_change_in_score(eye, flat):
 def test_on_a_sum_the_true_order_bounds_every_other(seed):
     rng = np.random.default_rng(seed)
     image, weights = rng.uniform(0, 255, (SIDE, SIDE, 3)), rng.normal(0, 1, (SIDE, SIDE, 3, 1))
-    shares = ((image - plain_image(image, "mean", 0)) * weights[..., 0]).sum(axis=-1)
+    reference = rng.uniform(0, 255, image.shape)
+    shares = feathered(((image - reference) * weights[..., 0]).sum(axis=-1))
     orders = np.vstack([removal.order_of(shares), removal.random_orders()])
-    deletion, insertion = last(removal.removal_curves(Function(weights), image, orders))
+    deletion, insertion = last(removal.removal_curves(Function(weights), image, reference, orders))
     cells = np.sort(shares.reshape(14, 2, 14, 2).sum(axis=(1, 3)).ravel())[::-1]
-    assert insertion[0] - insertion[0, 0] == pytest.approx(np.r_[0, cells.cumsum()[13::14]])
+    assert insertion[0] - insertion[0, 0] == pytest.approx(
+        np.r_[0, cells.cumsum()[13::14]], abs=0.01
+    )
     assert (deletion[0, 1:-1] < deletion[1:, 1:-1]).all()
     assert deletion[:, 0] == pytest.approx(insertion[:, -1])
+
+
+@pytest.mark.parametrize("side", ["OD", "OS"])
+def test_each_reference_gets_the_other_answer_where_a_blank_gets_glaucoma(eye, network, side):
+    crop = eye.crop(*select_model("resnet50-1").input).astype(np.float32)
+    assert network.margin(np.full_like(crop, crop.mean(axis=(0, 1)))) > 3
+    assert network.margin(removal.reference_for(crop, "glaucoma", side)) < -1
+    assert network.margin(removal.reference_for(crop, "normal", side)) > 0.5
 
 
 def test_equal_cells_come_in_no_favoured_direction():

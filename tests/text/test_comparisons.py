@@ -8,6 +8,7 @@ from fundus_core.tasks.result import Display, Result
 from fundus_core.text.comparisons import (
     consensus_sentence,
     curves_sentence,
+    reference_warning,
     sanity_sentence,
     shapley_sentence,
 )
@@ -67,6 +68,7 @@ def test_the_causal_verdict_waits_for_every_method():
     assert "good" not in curves_sentence(curves, at_random, 9)
 
 
-def test_the_causal_tests_warn_when_a_blank_gets_the_answer_more_firmly_than_the_eye():
-    assert "say little" in shapley_sentence({"N": -2.5, "B": 0.3}, "glaucoma")
+def test_the_causal_tests_warn_when_the_reference_gets_the_same_answer():
+    assert "calls the reference glaucoma too" in reference_warning(0.3, "glaucoma")
+    assert reference_warning(-0.3, "glaucoma") == ""
     assert shapley_sentence({"N": 2.5, "B": -0.3}, "glaucoma").endswith("nasal sector: +2.5.")

@@ -1,25 +1,30 @@
 """The methods against references that take parts of the eye away."""
 
 import streamlit as st
+from scipy.special import logit
 
 from fundus_core.dashboard.compare.comparisons import method_tiles
 from fundus_core.dashboard.compare.grid import Subject, Tile, caption_of, results_of
 from fundus_core.dashboard.shared.components import show_chart
 from fundus_core.dashboard.shared.downloads import csv_button, file_name
+from fundus_core.dashboard.shared.sortable_table import show_sortable_table
 from fundus_core.dashboard.shared.viewer import show_doubts
 from fundus_core.dashboard.shared.waiting import ask_all
 from fundus_core.export.rows import labels, rho_row
 from fundus_core.figures import comparison_charts
 from fundus_core.metrics.ranks import Ranks, rho
 from fundus_core.saliency import removal
-from fundus_core.tasks.causal import curves_task, shapley_task
-from fundus_core.text.comparisons import curves_sentence, rho_note, shapley_sentence
+from fundus_core.tasks.causal import Curves, curves_task, shapley_task
+from fundus_core.tasks.result import Result
+from fundus_core.text.comparisons import (
+    curves_sentence,
+    reference_note,
+    reference_warning,
+    rho_note,
+    shapley_sentence,
+)
 from fundus_core.text.results import scoring_note
 
-_FADED = (
-    "What is taken away becomes the crop's mean colour. The model never learned from such pictures, "
-    "so this too is only a reference."
-)
 _HINTS = {
     "deletion": "A faithful map's curve falls early.",
     "insertion": "A faithful map's curve rises early.",
@@ -49,10 +54,12 @@ def _show_shapley(subject: Subject, tiles: list[Tile]) -> None:
         return
     is_complete = len(results) == len(tiles)
     rhos = {tile.name: rho(tile.ranks, Ranks.of_values(values)) for tile in tiles if tile.result}
-    st.markdown(finding := shapley_sentence(values, results[0].explanation.explained_class))
+    answer = results[0].explanation.explained_class
+    doubt = reference_warning(_margin(results[0]) - sum(values.values()), answer)
+    st.markdown(finding := f"{shapley_sentence(values, answer)} {doubt}".strip())
     charts = st.grid(2, min_column_width=_NARROWEST, gap="medium")
     with charts.container():
-        note = f"Exact Shapley values, which sum to that change. {_FADED}"
+        note = f"Exact Shapley values, which sum to that change. {reference_note(answer)}"
         title = f"What each region adds · {model.title}"
         caption = caption_of(results, "shapley", title, finding, note)
         show_chart(
@@ -87,10 +94,12 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
         return
     curves = {name: each for name, each in zip(named, finished, strict=True) if each}
     is_complete = len(curves) == expected
-    st.text(finding := curves_sentence(curves, at_random, expected))
+    answer = results[0].explanation.explained_class
+    doubt = reference_warning(at_random.deletion[0, -1], answer)
+    st.text(finding := f"{curves_sentence(curves, at_random, expected)} {doubt}".strip())
     note = (
         f"The crop is cut into {removal.CELLS} by {removal.CELLS} cells, taken in the order of a map's "
-        f"mean in them. Above 0, the model keeps its answer. {_FADED}"
+        f"mean in them. Above 0, the model keeps its answer. {reference_note(answer)}"
     )
     charts = st.grid(2, min_column_width=_NARROWEST, gap="medium")
     for kind, hint in _HINTS.items():
@@ -100,6 +109,7 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
             show_chart(comparison_charts.curve_lines(curves, at_random, kind), kind, caption)
             st.caption(hint)
     st.caption(note)
+    _show_areas(curves | {"Random": at_random})
     about = {name: labels([result]) for name, result in named.items()}
     about["Random"] = labels(results) | {"method": None, "settings": None}
     rows = [
@@ -108,11 +118,33 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
             "test": kind,
             "deleted_or_inserted": step / removal.CELLS,
             "logit": float(x),
+            "area": float(each.areas[number].mean()),
         }
         | {key: value for key, value in about[name].items() if key not in _OF_SCORES}
         for name, each in {**curves, "Random": at_random}.items()
-        for kind in _HINTS
+        for number, kind in enumerate(_HINTS)
         for line in getattr(each, kind)
         for step, x in enumerate(line)
     ]
     csv_button(rows, file_name(subject.eye, "curves"), "csv-curves", disabled=not is_complete)
+
+
+def _show_areas(curves: dict[str, Curves]) -> None:
+    areas = {name: each.areas.mean(axis=1) for name, each in curves.items()}
+    rows = {
+        name: {"Order": name, "Deletion": lost, "Insertion": gained, "Gap": gained - lost}
+        for name, (lost, gained) in sorted(areas.items(), key=lambda x: x[1][0] - x[1][1])
+    }
+    formats = dict.fromkeys(("Deletion", "Insertion", "Gap"), "{:+z.2f}".format)
+    with st.container(width=560):
+        show_sortable_table("areas", rows, formats, totals=["Random"])
+    st.caption(
+        "The area under each curve, as its mean height in logits. A faithful map has a larger gap "
+        "than the mean of the random orders. Occlusion and Score-CAM themselves work by covering "
+        "parts of the picture, which flatters them here."
+    )
+
+
+def _margin(result: Result) -> float:
+    """The model's raw output for its answer."""
+    return abs(float(logit(result.explanation.p_glaucoma)))
