@@ -79,12 +79,11 @@ def choose_cases(photographs: Photographs, count: int) -> list[KnownCase]:
         return bool((eye := photographs.found(digest)) and eye.outlines.cup is not None)
 
     cases = []
-    # Models ignore some notches, so every other round of six eyes gets a second, opposite one.
-    for n, digest in enumerate(take(labelled("normal"), count, has_cup)):
-        places = [n] if n // len(SECTORS) % 2 else [n, n + len(SECTORS) // 2]
-        cases += [KnownCase("notch", digest, SECTORS[x % len(SECTORS)]) for x in places]
-    for n, digest in enumerate(take(labelled("normal"), count, photographs.found)):
-        cases.append(KnownCase("marker", digest, SECTORS[n % len(SECTORS)]))
+    for test, fits in (("notch", has_cup), ("marker", photographs.found)):
+        for n, digest in enumerate(take(labelled("normal"), count, fits)):
+            # Some cases will not count, so every third round of six eyes gets the opposite sector too.
+            places = [n] if n // len(SECTORS) % 3 else [n, n + len(SECTORS) // 2]
+            cases += [KnownCase(test, digest, SECTORS[x % len(SECTORS)]) for x in places]
     halves = grape.worse_halves(entries.values())
     for n, test in enumerate(("oct", "field")):
         worse = {x: halves[e][n] for x, e in entries.items() if e in halves and halves[e][n]}

@@ -63,7 +63,7 @@ def test_each_test_gets_its_eyes_and_shared_pictures_share_a_piece(
     monkeypatch.setattr(known_cases, "scorable_eye", lambda entry: eye)
     photographs = known_cases.Photographs(by_digest([*visits, *scan(clinic).entries], {}), 0)
     cases = known_cases.choose_cases(photographs, 4)
-    counts = {"notch": 8, "marker": 4, "oct": 2, "field": 1, "repeat": 2, "removal": 4}
+    counts = {"notch": 8, "marker": 8, "oct": 2, "field": 1, "repeat": 2, "removal": 4}
     assert Counter(case.test for case in cases) == counts
     assert {case.test for case in cases[:6]} == {*counts}
     repeated = {photographs.entries[x.photograph].path.stem for x in cases if x.test == "repeat"}
