@@ -11,7 +11,7 @@ from fundus_core.tasks.explanation import Progress
 
 
 def made_up(eye, method="gradcam", hour=5.2, *, saliency=None, model="resnet50-1", p=0.9, **notes):
-    """A blob at that clock hour, or an empty map. In a left eye, 5 is temporal inferior."""
+    """A blob at that clock hour, or an empty map. In a left eye, 5 is inferior temporal."""
     if saliency is None:
         saliency = blob(at_clock(hour, 60), 14) if hour else np.zeros((SIZE, SIZE))
     progress = Progress(Step(1, {method: saliency.astype(np.float32)}, notes=notes), p, 0)

@@ -12,11 +12,11 @@ SECTORS = ("T", "TS", "NS", "N", "NI", "TI")
 REGIONS = (*SECTORS, "B")
 REGION_NAMES = {
     "T": "temporal",
-    "TS": "temporal superior",
-    "NS": "nasal superior",
+    "TS": "superior temporal",
+    "NS": "superior nasal",
     "N": "nasal",
-    "NI": "nasal inferior",
-    "TI": "temporal inferior",
+    "NI": "inferior nasal",
+    "TI": "inferior temporal",
     "B": "outside the disc",
 }
 

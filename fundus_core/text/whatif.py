@@ -21,13 +21,14 @@ WORTH = (
 BELIEVABLE_RATIO = 0.85
 _EXTREME = (
     f"Above a ratio of {BELIEVABLE_RATIO}, an edited disc can look pale rather than cupped, so do "
-    "not rely on this score."
+    "not rely on the score there."
 )
+_ABOUT_AS_MUCH = 0.85
 _NOTICEABLE = 0.05  # a smaller change of score is not put down to anything
 
 
 def edit_phrase(thin: Shares) -> str:
-    """Word an edit, as in "thinning the temporal inferior rim by 60%"."""
+    """Word an edit, as in "thinning the inferior temporal rim by 60%"."""
     places: dict[float, list[str]] = {}
     for place, share in thin.items():
         if place != ALL:
@@ -77,7 +78,8 @@ def curve_sentence(analysis: RimAnalysis) -> str:
     )
     if peak.p_glaucoma - max(first.p_glaucoma, last.p_glaucoma) < _NOTICEABLE:
         return said
-    return f"{said} It peaks at {score_text(peak.p_glaucoma)}, at a ratio of {peak.vcdr:.2f}."
+    said += f" It peaks at {score_text(peak.p_glaucoma)}, at a ratio of {peak.vcdr:.2f}."
+    return f"{said} {_EXTREME}" if last.vcdr > BELIEVABLE_RATIO else said
 
 
 def worth_sentence(analysis: RimAnalysis) -> str:
@@ -86,10 +88,15 @@ def worth_sentence(analysis: RimAnalysis) -> str:
     name, top = max(analysis.sectors.items(), key=lambda each: abs(each[1].worth))
     if abs(top.worth) < _NOTICEABLE:
         return f"No sector's rim alone moves the score by as much as {_NOTICEABLE}."
+    close = [
+        REGION_NAMES[other]
+        for other, sector in analysis.sectors.items()
+        if other != name and sector.worth / top.worth > _ABOUT_AS_MUCH
+    ]
     return (
         f"The {REGION_NAMES[name]} rim is worth the most: the score is {score_text(top.p_restored)} "
         f"with it restored, and {score_text(top.p_thinned)} with it thinned."
-    )
+    ) + f" Nearly as much: {listed(close)}." * bool(close)
 
 
 def smallest_sentence(analysis: RimAnalysis) -> str:

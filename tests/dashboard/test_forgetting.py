@@ -34,8 +34,10 @@ def test_nothing_of_an_upload_is_kept(visit, tmp_path, ending):
         editor = visit(server, eye, beside=explore)
         editor.press("Edit outlines")
         expect(editor.panes).to_have_class(["panes editor"])
-        # This one is left with a grid of maps half done.
-        sheet = visit(server, f"Compare{eye}&smoothgrad.samples=1024", beside=explore)
+        # This one is left with a grid of maps half done, of the upload with its rim edited.
+        edit = "whatif=true&thin.all=30"
+        sheet = visit(server, f"Compare{eye}&{edit}&smoothgrad.samples=1024", beside=explore)
+        sheet.says("thinning the rim all round by 30%")
         expect(sheet.page.locator(".grid [data-state=final]").first).to_be_visible()
         assert all(held().values())
         (worker,) = server.process.children()

@@ -37,7 +37,7 @@ def test_an_edit_is_dragged_scored_kept_in_the_address_and_undone(visit, tmp_pat
         page.wait_for_url(lambda address: "thin.TI=" in address)
         percent = int(parse_qs(explore.address())["thin.TI"][0])
         assert 30 <= percent <= 90
-        expect(page.get_by_role("slider", name="Temporal inferior")).to_have_value(str(percent))
+        expect(page.get_by_role("slider", name="Inferior temporal")).to_have_value(str(percent))
         page.get_by_role("slider", name="All round").press("ArrowRight")
         said = outcome(whatif(eye, {"all": 0.05, "TI": percent / 100}, model))
         explore.says(said)

@@ -23,7 +23,7 @@ def test_the_area_the_shares_the_ranks_and_the_words_follow_the_chosen_score(eye
     assert [*result.shares.regions.values()] == pytest.approx(counts / counts.sum())
     assert result.shares.favoured == REGIONS[result.ranks().observed.argmax()] == region
     assert f"{region} {result.shares.regions[region]:.0%}" in tile_note(result)
-    assert ("temporal inferior" in summary(result)) == (score == "smoothed")
+    assert ("inferior temporal" in summary(result)) == (score == "smoothed")
     assert ("unsmoothed" in summary(result)) == (score == "paper")
 
 

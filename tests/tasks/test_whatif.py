@@ -89,7 +89,7 @@ def test_the_sentence_credits_the_rim_only_if_the_sham_does_little(eye, flat):
         return outcome(replace(result, before=before, after=after, sham=sham))
 
     assert said(0.1, 0.9, 0.15) == (
-        "Thinning the temporal inferior rim by 50% raises the score from 0.10 (normal) to 0.90 "
+        "Thinning the inferior temporal rim by 50% raises the score from 0.10 (normal) to 0.90 "
         "(glaucoma). The sham gives 0.15, so the change comes mostly from the rim."
     )
     assert "may come from the editing" in said(0.9, 0.3, 0.4)
@@ -97,6 +97,6 @@ def test_the_sentence_credits_the_rim_only_if_the_sham_does_little(eye, flat):
     assert "hardly moves" in said(0.1, 0.12, 0.1)
     assert "do not rely" in outcome(whatif(eye, {"all": 0.9}, flat))
     assert edit_phrase({"all": -1, "NI": 0.55, "TI": 0.55}) == (
-        "restoring the rim all round by 100% and thinning the nasal inferior and temporal inferior "
+        "restoring the rim all round by 100% and thinning the inferior nasal and inferior temporal "
         "rim by 55%"
     )

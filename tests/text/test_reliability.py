@@ -32,7 +32,7 @@ def sound(eye):
 def test_a_sound_map_holds_up(sound):
     found = reliability.statements(sound, Display())
     assert reliability.headline(found) == "No check raises doubt about this map."
-    assert "temporal inferior" in found[1].text
+    assert "inferior temporal" in found[1].text
 
 
 def test_each_doubt_is_named_and_what_is_unknown_never_counts_for_a_map(sound, eye):

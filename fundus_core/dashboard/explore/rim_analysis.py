@@ -39,7 +39,7 @@ def show_analysis(eye: Eye, models: list[Model], result: WhatIf | None) -> None:
             said = [*notes, whose, open_question(eye), FOOTNOTE]
             return Caption(file_name(eye, name), title, said) if state.finished else None
 
-        curve_here, sectors_here = st.columns(2, gap="medium")
+        curve_here, sectors_here = st.container(key="whatif-charts").columns(2, gap="medium")
         with curve_here:
             mine = (result.vcdr_after or 0, result.p_after) if result else None
             said = words.curve_sentence(analysis) if len(analysis.curve) == len(CURVE) else ""

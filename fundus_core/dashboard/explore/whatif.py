@@ -18,7 +18,7 @@ from fundus_core.export import whatif_files
 from fundus_core.figures import colours
 from fundus_core.models.catalogue import Model, select_models
 from fundus_core.tasks.eye import Eye
-from fundus_core.tasks.prediction import Prediction, prediction_task
+from fundus_core.tasks.prediction import Prediction, predicted_class, prediction_task
 from fundus_core.tasks.rim_analysis import STEP
 from fundus_core.tasks.simulation import why_not_editable
 from fundus_core.tasks.whatif import WhatIf
@@ -60,9 +60,9 @@ def _panel(visitor: Visitor, item: Item, eye: Eye, edited: Eye, models: list[Mod
     """The pictures are sent first, then the edit's score, since a visitor waits for those."""
     thin, scheme = rim_edits.selected_shares(eye), rim_edits.selected_scheme()
     sliders, pictures = st.columns([1, 2.2], gap="medium")
-    with sliders:
+    with sliders.container(key="whatif-sliders"):
         _sliders(eye)
-    before_here, edited_here, sham_here = pictures.columns(3)
+    before_here, edited_here, sham_here = pictures.container(key="whatif-pictures").columns(3)
     with edited_here:
         cup = _draggable_cup(item, eye, thin, scheme)
         mount("rim", _picture("Edited", edited) | cup, lambda x: _dragged(item, x), "rim-edited")
@@ -156,9 +156,9 @@ def _numbers(eye: Eye, prediction: Prediction | None) -> str:
     ratio = f":small[Cup-to-disc {eye.vcdr:.2f}]"
     if prediction is None:
         return f"Scoring…  \n{ratio}"
-    call, count = prediction.call, len(prediction.models)
-    votes = f" :small[({prediction.calls[call]} of {count})]" * (count > 1)
-    return f"**{score_text(prediction.p_glaucoma)}** {call}{votes}  \n{ratio}"
+    leaning, count = predicted_class(prediction.p_glaucoma), len(prediction.models)
+    votes = f"  \n:small[{prediction.votes[leaning]} of {count} lean to {leaning}]" * (count > 1)
+    return f"**{score_text(prediction.p_glaucoma)}** {prediction.call}  \n{ratio}{votes}"
 
 
 def _buttons(edited: Eye, result: WhatIf | None, models: list[Model], *, can_undo: bool) -> None:
