@@ -62,7 +62,7 @@ _INTEGRATED = Family(
     "intgrad",
     integrated.integrated_gradients,
     (
-        Option("steps", "Steps", 32, (2, 2048)),
+        Option("steps", "Steps", "auto", (2, 2048), ("auto",)),
         Option("baseline", "Starting picture", "black", words=("black", "white", "random")),
         replace(_SEED, only_with="random"),
     ),

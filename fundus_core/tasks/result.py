@@ -12,6 +12,7 @@ from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS
 from fundus_core.metrics.locating import Location
 from fundus_core.metrics.ranks import Ranks
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, Shares, scored_area
+from fundus_core.saliency.integrated import allowed_error
 from fundus_core.saliency.registry import Method
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.restoration import Restoration, restore
@@ -30,8 +31,6 @@ Doubt = Literal[
     "sum",
     "edge",
 ]
-# Sundararajan et al. 2017 ask for more steps when the sum is further off than this.
-_SUM_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ class Result:
     def doubts(self) -> list[Doubt]:
         """What a reader must know before relying on the numbers. `text.doubts` words each."""
         explanation, eye, notes = self.explanation, self.explanation.eye, self.explanation.notes
-        allowed_error = _SUM_TOLERANCE * abs(notes.get("margin_change", 0))
+        allowed = allowed_error(notes.get("margin_change", 0))
         architecture = explanation.model.architecture
         pair = (explanation.method.id, architecture and architecture.name)
         raised: dict[Doubt, object] = {
@@ -119,7 +118,7 @@ class Result:
             "borderline": explanation.call == "borderline" and not explanation.method.signed,
             "empty": explanation.is_empty,
             "estimate": notes.get("masks_run", 0) < notes.get("masks", 0),
-            "sum": notes.get("completeness_error", 0) > allowed_error,
+            "sum": notes.get("completeness_error", 0) > allowed,
             "edge": pair == ("guided", "inceptionv3"),
         }
         return [doubt for doubt, is_raised in raised.items() if is_raised]

@@ -124,7 +124,8 @@ def accuracy_note(explanation: Explanation) -> str:
     if "completeness_error" in notes:
         return (
             f"The map should sum to {notes['margin_change']:.2f}, the change in the model's raw "
-            f"output, and is off by {notes['completeness_error']:.2f}."
+            f"output, and is off by {notes['completeness_error']:.2f}"
+            + (f" after {notes['steps_run']:.0f} steps." if "steps_run" in notes else ".")
         )
     return ""
 

@@ -37,6 +37,9 @@ class PixelSum:
     def gradients(self, images, guided=False):
         return self.weights * self.slope(images.astype(float))
 
+    def margins_and_gradients(self, images):
+        return self.margins(images), self.gradients(images)
+
     def activations(self, image):
         return self.cam_layer, None
 
@@ -69,11 +72,34 @@ def test_vargrad_of_a_linear_function_is_empty():
 
 @pytest.mark.parametrize(("baseline", "level"), [("black", 0), ("white", 255)])
 def test_integrated_gradients_are_complete_on_a_smooth_function(baseline, level):
-    step = final_step(SMOOTH, IMAGE, "intgrad", baseline=baseline)
+    step = final_step(SMOOTH, IMAGE, "intgrad", baseline=baseline, steps=32)
     expected = (WEIGHTS * (np.sin(IMAGE / 40) - np.sin(level / 40))).sum(-1)
     assert_same_map(step.maps["intgrad"], expected)
     assert step.notes["margin_change"] == pytest.approx(expected.sum(), abs=1e-3)
     assert step.notes["completeness_error"] < 1e-3
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_integrated_gradients_find_a_narrow_jump_in_few_steps(seed):
+    level = np.random.default_rng(seed).uniform(5, 195)
+    jump = PixelSum(
+        lambda x: expit((x - level) / 0.1),
+        lambda x: expit((x - level) / 0.1) * expit((level - x) / 0.1) / 0.1,
+        np.abs(WEIGHTS) / 200,
+    )
+    flat, expected = np.full_like(IMAGE, 200), jump.weights.sum(-1)
+    auto = final_step(jump, flat, "intgrad")
+    assert_same_map(auto.maps["intgrad"], expected, 0.05)
+    assert auto.notes["steps_run"] <= 64
+    assert auto.notes["completeness_error"] < 0.05 * expected.sum()
+
+
+def test_integrated_gradients_stop_early_if_exact_and_give_up_if_they_cannot_converge():
+    exact = final_step(QUADRATIC, IMAGE, "intgrad")
+    assert_same_map(exact.maps["intgrad"], (WEIGHTS * IMAGE**2 / 2).sum(-1))
+    stairs = final_step(PixelSum(np.floor, np.zeros_like, np.abs(WEIGHTS)), IMAGE, "intgrad")
+    assert (exact.notes["steps_run"], stairs.notes["steps_run"], stairs.done) == (17, 256, 1)
+    assert stairs.notes["completeness_error"] == stairs.notes["margin_change"]
 
 
 def test_occlusion_averages_the_drops_of_the_squares_over_a_pixel():
@@ -166,6 +192,7 @@ def test_seeds_repeat_and_progress_rises_to_one(method, changes):
 def test_all_means_the_papers_nine():
     assert {method.id for method in select_methods("all")} == set(METHODS) - {
         "gradcampp",
+        "hirescam",
         "layercam",
     }
     assert len(select_methods(["all", "grad", "layercam"])) == 10

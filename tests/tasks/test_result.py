@@ -36,7 +36,8 @@ def test_the_area_the_shares_the_ranks_and_the_words_follow_the_chosen_score(eye
         ({}, {"p": 0.6}, "borderline", "borderline"),
         ({}, {"hour": None}, "empty", "empty Grad-CAM map"),
         ({}, {"method": "scorecam", "masks": 9, "masks_run": 8}, "estimate", "Score-CAM estimate"),
-        ({}, {"margin_change": -2, "completeness_error": 0.11}, "sum", "misses its sum"),
+        ({}, {"margin_change": -2, "completeness_error": 0.21}, "sum", "misses its sum"),
+        ({}, {"margin_change": -8, "completeness_error": 0.41}, "sum", "misses its sum"),
         ({}, {"method": "guided", "model": "inceptionv3-2"}, "edge", "crop's edge"),
     ],
 )
@@ -48,7 +49,7 @@ def test_each_doubt_is_raised_alone_and_has_words(certain, of_eye, of_map, doubt
 
 
 def test_a_sound_map_has_no_doubt_but_outlines_that_a_model_drew(certain, eye):
-    sound = {"masks": 9, "masks_run": 9, "margin_change": -2, "completeness_error": 0.09}
+    sound = {"masks": 9, "masks_run": 9, "margin_change": -8, "completeness_error": 0.39}
     assert Result.of(made_up(certain, "guided", **sound), Display()).doubts == []
     assert Result.of(made_up(eye), Display()).doubts == ["outlines"]
 

@@ -21,7 +21,6 @@ from fundus_core.text.eyes import OUTLINE_SOURCES
 from fundus_core.text.predictions import LIMITS, score_text
 from fundus_core.text.results import settings_note, summary, wheel_note
 
-_REFINED_STEPS = 256
 _SECTOR_NOTE = (
     "T temporal, N nasal, S superior, I inferior. "
     "Specialists expect early loss of rim at TI and TS, then T, and nasally last."
@@ -96,10 +95,8 @@ def show_accuracy(result: Result) -> None:
         st.caption(note, width="content")
         if "estimate" in result.doubts:
             st.button("Refine to exact", on_click=change, args=("masks", "all"))
-        if int(explanation.settings.get("steps", _REFINED_STEPS)) < _REFINED_STEPS:
-            st.button(
-                f"Refine to {_REFINED_STEPS} steps", on_click=change, args=("steps", _REFINED_STEPS)
-            )
+        if "sum" in result.doubts and explanation.settings["steps"] != "auto":
+            st.button("Refine until it sums", on_click=change, args=("steps", "auto"))
 
 
 def show_bars(result: Result) -> None:
