@@ -12,15 +12,14 @@ VERDICTS: dict[Verdict, str] = {
 
 
 def standing_label(method: Method) -> str:
-    """Give a few words for the method picker, or none if no study has ranked the method."""
-    standing = standing_of(method)
-    return (
-        f"{standing.place} of {standing.of}, {VERDICTS[standing.verdict].lower()}"
-        if standing
-        else ""
-    )
+    """Give the end of the method's name in the picker, which is empty if no study has ranked it."""
+    return f" · rank {standing.place}" if (standing := standing_of(method)) else ""
 
 
 def standing_sentence(method: Method) -> str:
-    label = standing_label(method)
-    return label and f"In the tests with a known answer on Analysis, it ranks {label}."
+    if not (standing := standing_of(method)):
+        return ""
+    return (
+        f"In the tests with a known answer (see Analysis) it ranks {standing.place} of "
+        f"{standing.of}: {VERDICTS[standing.verdict].lower()}."
+    )

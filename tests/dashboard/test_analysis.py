@@ -7,14 +7,16 @@ from xml.etree import ElementTree
 
 import pytest
 from driving import FUNDUS_APP, serving
-from made_up import made_up_study
+from made_up import made_up_known_answers, made_up_study
 from playwright.sync_api import expect
 from support import RETINA, write
 
 from fundus_core.models.catalogue import select_model
 from fundus_core.study.outdated import outdated_warning
+from fundus_core.study.ranking import read_ranking
 from fundus_core.study.reading import read_scores
 from fundus_core.text import findings
+from fundus_core.text.ranking import TITLE, headline
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +68,23 @@ def saved_chart(analysis):
     expect(page.locator("rect").first).to_have_css("fill", "rgb(255, 255, 255)")
     page.close()
     return " ".join(ElementTree.fromstring(svg).itertext())
+
+
+def test_a_study_with_known_answers_opens_on_its_ranking(visit, server, home):
+    analysis = visit(server, "Analysis")
+    analysis.press(TITLE)
+    analysis.says("add --known-answers")
+    ranked = made_up_known_answers(made_up_study(home / "ranked", eyes=12), cases=12)
+    analysis = visit(server, "Analysis")
+    open_study(analysis, ranked.folder)
+    analysis.says(headline(read_ranking(ranked)))
+    expect(analysis.page.locator(".heatmap tbody th").last).to_contain_text("Thinnest rim")
+    points = analysis.page.locator(".heatmap tbody td:nth-child(2)").all_inner_texts()
+    saved = [row for row in saved_rows(analysis) if row["test"] == "overall"]
+    assert [f"{100 * float(x['lead']):z.0f}" for x in saved] == [x.split()[0] for x in points[:4]]
+    assert "does not rank Occlusion" in saved_chart(analysis)
+    analysis.pick("Test", "Deletion and insertion")
+    analysis.says("Random orders")
 
 
 def test_figures_follow_the_filters(visit, server, study):

@@ -14,7 +14,7 @@ from fundus_core.study.files import Study
 from fundus_core.study.ranking import read_ranking, update_standings
 from fundus_core.study.standings import read_standings, standing_of
 from fundus_core.text.ranking import gaps, headline
-from fundus_core.text.standings import standing_label
+from fundus_core.text.standings import standing_label, standing_sentence
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,8 @@ def test_findings_give_the_same_ranking_by_both_scores(study, command):
 def test_the_picker_knows_only_the_version_that_was_tested(study, monkeypatch):
     update_standings(study)
     monkeypatch.setenv("FUNDUS_STUDY", str(study.folder))
-    assert standing_label(guided := METHODS["guided"]) == "4 of 4, fails a sanity check"
+    assert standing_label(guided := METHODS["guided"]) == " · rank 4"
+    assert standing_sentence(guided).endswith("ranks 4 of 4: fails a sanity check.")
     assert standing_of(replace(guided, family=replace(guided.family, version=99))) is None
 
 

@@ -58,10 +58,10 @@ def test_the_seven_values_sum_to_the_change_in_score(eye, flat):
     network, p_glaucoma = explained_network(crop, own_model(flat))
     reference = removal.reference_for(crop, predicted_class(p_glaucoma), "OS")
     change = network.margin(crop) - network.margin(reference)
-    assert abs(change) > 0.01
     assert sum(values.values()) == pytest.approx(change, abs=1e-4)
     mirrored = shapley(eye.with_side("OD"), flat, "90-45-90")
     change = network.margin(crop) - network.margin(reference[:, ::-1])
+    assert abs(change) > 0.01
     assert sum(mirrored.values()) == pytest.approx(change, abs=1e-4)
     with pytest.raises(FundusError, match="side"):
         shapley(replace(eye, laterality=decide_side()), flat)

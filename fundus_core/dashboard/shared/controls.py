@@ -15,6 +15,7 @@ from fundus_core.models.catalogue import DEFAULT_MODEL, Model, catalogue, ensemb
 from fundus_core.saliency.options import Option, Value
 from fundus_core.saliency.registry import DEFAULT_METHOD, KINDS, METHODS, Family, Method, Settings
 from fundus_core.tasks.result import LAYERS, Display, layers_for
+from fundus_core.text.standings import standing_label, standing_sentence
 
 _OFFERED = (32, 64, 128, 256, 512)
 
@@ -47,7 +48,7 @@ def choose_model_and_method(*, ensembles: bool = False) -> Choice:
         DEFAULT_METHOD,
         format_func=_method_label,
         help="\n\n".join(KINDS.values()),
-        width=290,
+        width=340,
     )
     default = DEFAULT_MODEL if DEFAULT_MODEL in models else next(iter(models))
     if ensembles and METHODS[method_id].signed and any(x.votes for x in models.values()):
@@ -72,7 +73,8 @@ def choose_model_and_method(*, ensembles: bool = False) -> Choice:
 
 def describe(method: Method) -> None:
     """Say what a method's maps show."""
-    st.caption(f"**{method.title}.** {method.shows} {KINDS[method.kind] * (not method.signed)}")
+    kind = KINDS[method.kind] * (not method.signed)
+    st.caption(f"**{method.title}.** {method.shows} {kind} {standing_sentence(method)}")
 
 
 def choose_score() -> str:
@@ -139,9 +141,10 @@ def setting_key(family: str, option: str) -> str:
 
 def _method_label(method_id: str) -> str:
     method = METHODS[method_id]
-    if method.signed:
-        return f"{method.title} (for and against)"
-    return f"{method.title} ({method.kind}{'' if method.in_paper else ', extra'})"
+    kind = f"{method.kind}{'' if method.in_paper else ', extra'}"
+    return (
+        f"{method.title} ({'for and against' if method.signed else kind}){standing_label(method)}"
+    )
 
 
 def _selected(family: Family, option: Option) -> Value:
