@@ -1,6 +1,7 @@
 """Where a signed map's evidence for glaucoma lies. It reads the map and the disc's outline only."""
 
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,15 @@ RULE_VERSION = 1  # raise it with any change to the rule, and run benchmarks/rea
 Extent = Literal["sector", "half", "poles", "all round", "cup", "outside", "none"]
 Half = Literal["superior", "inferior"]
 HALVES: dict[Half, tuple[str, str]] = {"superior": ("TS", "NS"), "inferior": ("NI", "TI")}
-FAINT = 1.0
+_SIDES = {"T": ("temporal", ("TI", "T", "TS")), "N": ("nasal", ("NS", "N", "NI"))}
+
+# Chosen on RIM-ONE DL's training eyes. Radii are in disc radii, and strengths as in `Location`.
+_RIM, _BEYOND = 0.6, 1.4
+_FAINT, _CLEAR = 0.25, 0.5
+_LEAD, _FAR_SHARE = 1.5, 0.25  # of a named sector, against the three that lie opposite
+_MARGIN = 0.2  # of a named sector over its neighbours
+_GAP, _GAP_SHARE = 0.7, 0.25  # between the halves
+_NEAR_PEAK = 0.8
 
 
 @dataclass(frozen=True)
@@ -29,11 +38,11 @@ class Location:
     sectors : tuple of str
         The sectors whose rim is named.
     direction : str or None
-        For a half, which one. For "outside", the sector beyond which the evidence lies.
+        For a half: superior, inferior, temporal or nasal. For "outside", the sector beyond which the evidence lies.
     strength : dict
         By region, the map's mean on that sector's rim, or outside the disc, in logits per disc area.
     logits : dict
-        The map's sum in each region. Together they are the score in logits.
+        The map's sum in each region. Together they are about the score, in logits.
     """
 
     extent: Extent
@@ -55,7 +64,11 @@ class Location:
 
     def is_echoed_by(self, other: Location) -> bool:
         """Tell whether another map of the eye has its evidence in the same place."""
-        return True
+        if not self.sectors:
+            return other.extent == self.extent
+        there = fmean(other.strength[x] for x in self.sectors)
+        elsewhere = [other.strength[x] for x in SECTORS if x not in self.sectors]
+        return there > 0 and there > fmean(elsewhere or [0])
 
 
 def half_of(sector: str | None) -> Half | None:
@@ -70,13 +83,45 @@ def locate(signed_map: np.ndarray, disc: np.ndarray, side: Side, scheme: Scheme)
     radii = np.hypot(x - center[0], y - center[1]) / np.maximum(edge, 1e-6)
     sectors, on_disc = scheme.sector_index(angles), radii <= 1
     density = signed_map.astype(float) * on_disc.sum()
-    rim = _by_sector(density, sectors, on_disc & (radii > 0.5))
+    rim = _by_sector(density, sectors, on_disc & (radii > _RIM))
     strength = dict(zip(REGIONS, [*rim.tolist(), float(density[~on_disc].mean())], strict=True))
-    sums = np.bincount(np.where(on_disc, sectors, len(SECTORS)).ravel(), signed_map.ravel())
+    regions = np.where(on_disc, sectors, len(SECTORS))
+    sums = np.bincount(regions.ravel(), signed_map.ravel(), len(REGIONS))
     logits = dict(zip(REGIONS, sums.tolist(), strict=True))
-    if rim.max() < FAINT:
-        return Location("none", (), None, strength, logits)
-    return Location("sector", (SECTORS[rim.argmax()],), None, strength, logits)
+    beyond = _by_sector(density, sectors, ~on_disc & (radii < _BEYOND))
+    if beyond.max() > max(rim.max(), _CLEAR):
+        return Location("outside", (), SECTORS[beyond.argmax()], strength, logits)
+    if named := name_rim({sector: strength[sector] for sector in SECTORS}):
+        return Location(*named, strength, logits)
+    in_cup = density[radii <= _RIM].mean() >= _CLEAR
+    return Location("cup" if in_cup else "none", (), None, strength, logits)
+
+
+def name_rim(strength: dict[str, float]) -> tuple[Extent, tuple[str, ...], str | None] | None:
+    """Give the narrowest true description of the six sectors' evidence, or None if it is faint."""
+    top, second, *_ = sorted(SECTORS, key=lambda sector: -strength[sector])
+    peak = strength[top]
+    far = max(strength[SECTORS[SECTORS.index(top) - step]] for step in (2, 3, 4))
+    stands_out = far <= min(peak - _LEAD, _FAR_SHARE * peak)
+    if peak >= _FAINT and stands_out and peak - strength[second] >= _MARGIN:
+        return "sector", (top,), None
+    if peak < (_FAINT if stands_out else _CLEAR):
+        return None
+
+    means = {half: fmean(strength[x] for x in own) for half, own in HALVES.items()}
+    peaks = {half: max(strength[x] for x in own) for half, own in HALVES.items()}
+    weaker, stronger = sorted(HALVES, key=means.__getitem__)
+    gap = means[stronger] - means[weaker]
+    if gap >= max(_GAP, _GAP_SHARE * means[stronger]) and peaks[stronger] >= _NEAR_PEAK * peak:
+        return "half", HALVES[stronger], stronger
+    with_evidence = tuple(sector for sector in SECTORS if strength[sector] >= _FAINT)
+    if len(with_evidence) >= len(SECTORS) - 1:
+        return "all round", with_evidence, None
+    if (half := half_of(top)) is None:
+        return "half", _SIDES[top][1], _SIDES[top][0]
+    if min(peaks.values()) >= peak / 2:
+        return "poles", tuple(filter(half_of, with_evidence)), None
+    return "half", HALVES[half], half
 
 
 def _by_sector(values: np.ndarray, sectors: np.ndarray, where: np.ndarray) -> np.ndarray:

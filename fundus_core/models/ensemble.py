@@ -9,6 +9,8 @@ from fundus_core.models.model import Model, ModelInput
 
 ENSEMBLE = "ensemble"
 _SHIPPED_COUNT = 20
+# Chosen on RIM-ONE DL's training eyes, where these two place a planted notch less well.
+_MAP_WEIGHTS = {"resnet50": 0.25, "xception": 0.5}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Ensemble(Model):
             members=tuple(members),
         )
 
+    @property
+    def map_weights(self) -> list[float]:
+        """How much each member counts in the mean of their maps. In the score, all count alike."""
+        return [_MAP_WEIGHTS.get(member.group, 1) for member in self.members]
+
     @functools.cached_property
     def input(self) -> ModelInput:
         """The crop on which its map is drawn. Each member still reads its own."""
@@ -42,7 +49,8 @@ class Ensemble(Model):
 
     @functools.cached_property
     def digest(self) -> str:
-        return hashlib.sha256("".join(m.digest for m in self.members).encode()).hexdigest()
+        parts = [member.digest for member in self.members], self.map_weights
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @property
     def is_shipped(self) -> bool:

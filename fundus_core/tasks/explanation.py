@@ -296,21 +296,22 @@ def _ensemble_maps(
     """Average the members' signed maps. There is no early picture, since the class is not known."""
     from fundus_core.backends.loading import load_network
 
-    scores, maps, seconds, grain = {}, defaultdict(list), 0.0, 0.0
+    scores, maps, groups, seconds, grain = {}, [], defaultdict(list), 0.0, 0.0
     for member in model.members:
-        if scores and member.group not in maps:
+        if scores and member.group not in groups:
             yield len(scores) / len(model.members), None
         network, crop = load_network(member), crops[member.input].astype(np.float32)
         started = time.perf_counter()
         scores[member.name] = float(expit(network.margin(crop)))
         step = _advance(family.run(network, crop, **settings))
         assert step
-        maps[member.group].append(_resampled(step.maps[family.name], model.size))
+        maps.append(_resampled(step.maps[family.name], model.size))
+        groups[member.group].append(maps[-1])
         grain = max(grain, step.grain * model.size / member.size)
         seconds += time.perf_counter() - started
-    votes, mean = Prediction(scores), np.mean([*itertools.chain(*maps.values())], axis=0)
+    votes, mean = Prediction(scores), np.average(maps, 0, np.array(model.map_weights, np.float32))
     step = Step(1, {family.name: _sign_of(votes.p_glaucoma) * mean}, grain)
-    by_group = {group: _resampled(np.mean(x, axis=0), _COARSE) for group, x in maps.items()}
+    by_group = {group: _resampled(np.mean(x, axis=0), _COARSE) for group, x in groups.items()}
     yield 1, Progress(step, votes.p_glaucoma, seconds, votes, by_group)
 
 

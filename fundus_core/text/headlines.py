@@ -46,7 +46,7 @@ def place_phrase(location: Location) -> str:
         case "poles":
             return "on the superior and inferior rim"
         case "all round":
-            return "all round the rim"
+            return f"{'nearly ' * (len(location.sectors) < len(SECTORS))}all round the rim"
         case "cup":
             return "in the middle of the cup"
         case "outside":

@@ -102,8 +102,11 @@ def _of_models(evidence: Evidence) -> tuple[Bearing, str]:
 
 def _of_architectures(result: Result, location: Location) -> tuple[Bearing, str]:
     """See whether each kind of network, on its own, finds evidence in the place that is named."""
-    if location.extent in ("outside", "cup"):
-        return "doubt", "The evidence is not on the rim, where glaucoma shows."
+    if location.extent == "outside":
+        return (
+            "doubt",
+            "The evidence lies outside the disc, so it may be something other than glaucoma.",
+        )
     explanation, scheme = result.explanation, result.display.scheme
     own = [explanation.location(scheme, group) for group in explanation.progress.by_group]
     agreeing = sum(location.is_echoed_by(each) for each in own if each)

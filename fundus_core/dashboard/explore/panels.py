@@ -104,8 +104,8 @@ def show_bars(result: Result) -> None:
         st.subheader(
             "What the answer is made of",
             anchor=False,
-            help="The bars add up to the answer on an open-ended scale, on which 0 is a score of "
-            "0.5. Each sector includes its part of the cup, and the wide ones count for more.",
+            help="The bars add up to about the answer, on an open-ended scale where 0 is a score "
+            "of 0.5. Each sector includes its part of the cup, and the wide ones count for more.",
         )
         show_chart(eye_charts.evidence_bars(result.location.logits), "bars")
         st.caption(_SECTOR_NOTE)
