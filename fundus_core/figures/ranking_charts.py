@@ -42,9 +42,9 @@ def ranking_table(rankings: Mapping[str, Ranking], score: str) -> Heatmap:
             ]
         )
     columns = [
-        *(Cell("Points", SCORES[name].lower()) for name in rankings),
+        *(Cell(f"Points by {SCORES[name].lower()}") for name in rankings),
         *(Cell(TESTS[x].title, TESTS[x].measure, TESTS[x].question) for x in tests),
-        Cell("Sanity checks", "passed"),
+        Cell("Sanity checks passed"),
     ]
     return Heatmap(columns, rows)
 

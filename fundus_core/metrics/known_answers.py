@@ -5,7 +5,7 @@ The first draw is the data as they are, and the others resample the patients.
 """
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -22,6 +22,7 @@ TESTS = {"notch": 1, "marker": 1, "oct": 0.5, "field": 0.5, "repeat": 1, "remova
 RIM = "rim"  # stands among the methods for a reference: the thinnest rim, by the outlines
 ALL = "all"
 _RESAMPLES = 1000
+_POINT = 0.01  # a smaller gap between two methods does not show on the screen
 _SUPERIOR, _INFERIOR = ([SECTORS.index(x) for x in half] for half in (("TS", "NS"), ("TI", "NI")))
 Draws = np.ndarray  # (value or chance, draws)
 
@@ -72,8 +73,8 @@ def score_known_answers(
             cell = {"test": test, "method": method, "architecture": name, "cases": counts[name]}
             cell |= _estimate(value, "value", "") | {"chance": chance[0]}
             cells.append(cell | _estimate(lead, "lead", "lead_") | {"ranked": is_ranked})
-            if name == ALL and is_ranked and np.isfinite(lead[0]):
-                leads[test, method] = lead
+            if name in enough and is_ranked and np.isfinite(lead[0]):
+                leads[(test, name), method] = lead
     columns = "test method architecture cases value low high chance lead lead_low lead_high ranked"
     return KnownScores(pd.DataFrame(cells, columns=columns.split()), _overall(leads, last))
 
@@ -205,15 +206,22 @@ def _over_pairs(values: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> n
     return ratio(sums, counts)
 
 
-def _overall(leads: Mapping[tuple[str, str], np.ndarray], last: Collection[str]) -> pd.DataFrame:
-    """A method that lacks a test gains or loses nothing by that test's being hard or easy."""
-    tests, methods = (list(dict.fromkeys(key[n] for key in leads)) for n in (0, 1))
+def _overall(
+    leads: Mapping[tuple[tuple[str, str], str], np.ndarray], last: Collection[str]
+) -> pd.DataFrame:
+    """Join the leads, which are by (test, architecture) and method.
+
+    A method that lacks a test or an architecture gains or loses nothing by its being hard or easy.
+    """
+    tests = list(dict.fromkeys(test for test, _ in leads))
+    methods = list(dict.fromkeys(method for _, method in leads))
     columns = ["method", "lead", "low", "high", "below_best"]
     if not leads:
         return pd.DataFrame(columns=columns)
     unknown = np.full(_RESAMPLES + 1, np.nan)
     table = np.array([[leads.get((t, m), unknown) for m in methods] for t in tests])
-    shares = np.array([TESTS[test] for test in tests])[:, None, None]
+    architectures = Counter(test for test, _ in tests)
+    shares = np.array([TESTS[test] / architectures[test] for test, _ in tests])[:, None, None]
 
     def over_tests(values: np.ndarray) -> np.ndarray:
         return ratio(np.nansum(shares * values, axis=0), (shares * np.isfinite(values)).sum(axis=0))
@@ -223,7 +231,7 @@ def _overall(leads: Mapping[tuple[str, str], np.ndarray], last: Collection[str])
     order = sorted(range(len(methods)), key=lambda n: (methods[n] in last, -overall[n, 0]))
     each = [
         {"method": methods[n], **_estimate(overall[n], "lead", "")}
-        | {"below_best": _estimate(overall[order[0]] - overall[n], "gap", "")["low"] > 0}
+        | {"below_best": _estimate(overall[order[0]] - overall[n], "gap", "")["low"] > _POINT}
         for n in order
     ]
     return pd.DataFrame(each, columns=columns)

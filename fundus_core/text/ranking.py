@@ -132,15 +132,25 @@ def headline(ranking: Ranking) -> str:
 
 
 def best_record(ranking: Ranking) -> str:
-    """Say what the first method did in each test that ranks it."""
-    method = next(iter(ranking.standings), None)
-    cells = pooled(ranking).query("method == @method and ranked").dropna(subset="lead")
-    results = [
-        f"{(test := TESTS[x['test']]).title.lower().replace('oct', 'OCT')} {test.number(x['value'])} "
-        + ("(chance " + test.number(x["chance"]) + ")")
-        for x in cells.to_dict("records")
-    ]
-    return f"{name_of(method)}: {'; '.join(results)}." if method else ""
+    """Say how often the first method is right where the answer is known."""
+    if not (method := next(iter(ranking.standings), None)):
+        return ""
+    own = pooled(ranking).query("method == @method and ranked").dropna(subset="lead")
+    cells = own.set_index("test").to_dict("index")
+    sentences = [
+        f"{name_of(method)} {does} in {cell['value']:.0%} of cases, where chance is {cell['chance']:.0%}."
+        for test, does in (("notch", "finds a planted notch"), ("marker", "finds a planted mark"))
+        if (cell := cells.get(test))
+    ][:1]
+    measures = {"oct": "OCT", "field": "the visual field"}
+    if tested := {name: cells[x]["lead_low"] > 0 for x, name in measures.items() if x in cells}:
+        shown = [name for name, is_clear in tested.items() if is_clear]
+        sentences.append(
+            f"In real eyes, {name_of(method)} leans towards the half that is worse by {listed(shown)}."
+            if shown
+            else f"In real eyes, it is not shown to find the half that is worse by {' or '.join(tested)}."
+        )
+    return " ".join(sentences)
 
 
 def pooled(ranking: Ranking) -> pd.DataFrame:
@@ -161,7 +171,7 @@ def result_sentence(ranking: Ranking, test: str, architecture: str = ALL) -> str
     return (
         f"{name_of(first['method'])} leads with {number(first['value'])} ({number(first['low'])} to "
         f"{number(first['high'])}), where chance is {number(first['chance'])}, on {first['cases']} "
-        f"cases. Clearly above chance: {above}."
+        f"cases{' or more a model' * (architecture == ALL)}. Clearly above chance: {above}."
     )
 
 
@@ -193,6 +203,9 @@ def gaps(ranking: Ranking) -> list[str]:
         for reason, names in by_reason.items():
             whom = "" if len(names) == len(architectures) else f" for {listed(names)}"
             notes.append(f"{words.title} is left out{whom}. {reason}")
+    counts = rows["method"].value_counts()
+    if fewer := [name_of(str(method)) for method in counts.index[counts < counts.max()]]:
+        notes.append(f"These were run on fewer cases than the other methods: {listed(fewer)}.")
     return notes
 
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import pyarrow as pa
 import pytest
 from made_up import made_up_known_answers, made_up_study
 from support import json_lines
@@ -31,6 +32,19 @@ def test_a_method_that_ignores_the_model_comes_last_however_right_it_is(study):
     ]
     assert "Do not rely on Guided Backpropagation" in headline(ranking)
     assert gaps(ranking) == []
+
+
+def test_a_method_with_fewer_rows_is_compared_only_where_it_has_them(tmp_path):
+    results = made_up_known_answers(Study(tmp_path), 12, ("gradcam", "guided")).known_answers
+    rows = results.rows()
+    rows["mean"] = rows["mean"].where(rows["architecture"] == "resnet50", None)  # all are empty
+    rows = rows[(rows["method"] == "gradcam") | (rows["architecture"] == "resnet50")]
+    results.files[0].unlink()
+    results.add(pa.Table.from_pandas(rows, results.schema))
+    ranking = read_ranking(Study(tmp_path))
+    first, second = ranking.scores.overall["lead"]
+    assert first == pytest.approx(second)
+    assert gaps(ranking)[-1].endswith("than the other methods: Guided Backpropagation.")
 
 
 def test_findings_give_the_same_ranking_by_both_scores(study, command):

@@ -107,6 +107,7 @@ def _show_areas(areas: pd.DataFrame) -> None:
         str(method): {"Order": words.method_title(str(method))} | row
         for method, row in table.astype(object).where(table.notna(), None).to_dict("index").items()
     }
+    rows = dict(sorted(rows.items(), key=lambda row: row[0] == "random"))
     formats = dict.fromkeys(table.columns, "{:z.2f}".format)
     show_sortable_table("mean-areas", rows, formats, totals=["random"])
     st.caption(
