@@ -197,7 +197,8 @@ def analysis(paths):
                 at_rest(explore := Explore(browser, url))
                 chart, page = "[data-testid=stTabs] .js-plotly-plot", explore.page
                 link = page.get_by_role("link", name="Analysis")
-                yield f"Analysis, {title}: opening", until(explore, link.click, ".heatmap")
+                took = until(explore, link.click, "[data-testid=stTabs]", "study has")
+                yield f"Analysis, {title}: opening", took
                 page.get_by_role("tab", name="Agreement").click()
                 for click, job in {"Right": "a filter", "Divided by area": "another score"}.items():
                     action = page.get_by_text(click, exact=True).click
