@@ -139,7 +139,7 @@ class _Grid:
 
     def __init__(self, rays: Rays, shares: np.ndarray) -> None:
         self.rays, self.new_cup = rays, rays.edited_cup(shares)
-        self.offset = np.dstack(np.mgrid[:_SIZE, :_SIZE][::-1]) - rays.origin
+        self.offset = np.dstack(np.meshgrid(range(_SIZE), range(_SIZE))) - rays.origin
         self.radius = np.maximum(np.hypot(*self.offset.transpose(2, 0, 1)), 1e-6)
         self.angle = np.degrees(np.arctan2(self.offset[..., 1], self.offset[..., 0]))
         self.cup, self.new, self.disc = (

@@ -79,7 +79,7 @@ def whatif(
     failed = False
     for file, found in eyes:
         try:
-            row = {"file": file} | saved(found)
+            row: Row = {"file": file} | saved(found)
         except Refused as refusal:
             failed = True
             print_failure({"file": file, "error": str(refusal)}, as_json=as_json)

@@ -106,7 +106,9 @@ def analyse_rim(eye: Eye, models: ModelNames = "all", scheme: str = DEFAULT_SCHE
     >>> list(analysis.sectors), analysis.smallest.p_glaucoma > 0.5
     (['T', 'TS', 'NS', 'N', 'NI', 'TI'], True)
     """
-    return analysis_task(eye, select_models(models), scheme).result()
+    analysis = analysis_task(eye, select_models(models), scheme).result()
+    assert analysis is not None  # only an unfinished task has none
+    return analysis
 
 
 def analysis_task(eye: Eye, models: list[Model], scheme: str) -> Task[RimAnalysis | None]:

@@ -59,7 +59,8 @@ def why_not_editable(eye: Eye, *, by_sector: bool = False) -> str | None:
 
 def checked_shares(thin: Shares) -> dict[str, float]:
     """Give the shares that are not 0, under the names and in the order of PLACES."""
-    places, shares = {place.lower(): place for place in PLACES}, {}
+    places = {place.lower(): place for place in PLACES}
+    shares: dict[str, float] = {}
     for name, share in thin.items():
         if not (place := places.get(str(name).strip().lower())):
             raise FundusError(f"There is no sector {name!r}. Choose from {', '.join(PLACES)}.")
