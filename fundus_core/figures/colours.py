@@ -5,7 +5,7 @@ from PIL import ImageColor
 
 HEAT = ("#0a1045", "#1f45c9", "#1e9bf0", "#7fe6ff", "#ffffff")
 STRONGEST = "#ff4fe1"
-FOR, AGAINST = "#d81bff", "#19b5ff"
+FOR, AGAINST = "#8a1fff", "#12c8ff"
 DISC = "#ffffff"
 CUP = "#d9c2ff"
 SMOOTHED = "#2f7de1"

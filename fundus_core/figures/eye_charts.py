@@ -7,7 +7,15 @@ import plotly.graph_objects as go
 
 from fundus_core.anatomy.measures import ANGLES, Rim
 from fundus_core.anatomy.sectors import REGIONS
-from fundus_core.figures.colours import NEUTRAL, PAPER, SMOOTHED, signed_colour, translucent
+from fundus_core.figures.colours import (
+    FOR,
+    NEUTRAL,
+    PAPER,
+    SMOOTHED,
+    paled,
+    signed_colour,
+    translucent,
+)
 from fundus_core.metrics.sector_scores import SCORES, Scores
 from fundus_core.text.words import region_label
 
@@ -55,7 +63,7 @@ def evidence_bars(logits: dict[str, float]) -> go.Figure:
         "type": "bar",
         "x": list(map(region_label, logits)),
         "y": list(logits.values()),
-        "marker": {"color": list(map(signed_colour, logits.values()))},
+        "marker": {"color": [paled(signed_colour(x), 0.75) for x in logits.values()]},
         "hovertemplate": "%{x}: %{y:+.2f}<extra></extra>",
     }
     title = {"text": "Against (-) or for (+) glaucoma"}
@@ -63,7 +71,7 @@ def evidence_bars(logits: dict[str, float]) -> go.Figure:
     return chart([bars], height=300, xaxis={"fixedrange": True}, yaxis=yaxis)
 
 
-def tsnit(rim: Rim, profile: np.ndarray | None, name: str) -> go.Figure:
+def tsnit(rim: Rim, profile: np.ndarray | None, *, signed: bool = False) -> go.Figure:
     """Plot rim width and saliency round the disc: temporal, superior, nasal, inferior, temporal."""
     curves: list[dict[str, Any]] = [
         {
@@ -76,17 +84,18 @@ def tsnit(rim: Rim, profile: np.ndarray | None, name: str) -> go.Figure:
         }
     ]
     if profile is not None:
+        colour = FOR if signed else SMOOTHED
         curves.append(
             {
                 "type": "scatter",
-                "name": name,
+                "name": "Evidence for glaucoma" if signed else "Saliency on the disc",
                 "x": ((np.arange(len(profile)) + 0.5) * 360 / len(profile)).tolist(),
                 "y": profile.round(4).tolist(),
                 "yaxis": "y2",
                 "mode": "lines",
                 "fill": "tozeroy",
-                "fillcolor": translucent(SMOOTHED, 0.15),
-                "line": {"color": SMOOTHED},
+                "fillcolor": translucent(colour, 0.15),
+                "line": {"color": colour},
                 "hovertemplate": "%{x:.0f}°: %{y:.0%} of the peak<extra></extra>",
             }
         )

@@ -38,7 +38,7 @@ class Location:
     sectors : tuple of str
         The sectors whose rim is named.
     direction : str or None
-        For a half: superior, inferior, temporal or nasal. For "outside", the sector beyond which the evidence lies.
+        For a half: superior, inferior, temporal or nasal. For "outside": the nearest sector.
     strength : dict
         By region, the map's mean on that sector's rim, or outside the disc, in logits per disc area.
     logits : dict

@@ -1,4 +1,4 @@
-"""The score after the rim that a signed map names is given a healthy width."""
+"""The score after the rim that a signed map names is widened towards a healthy one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,19 +1,11 @@
 """The reason for an answer in a clinician's words, from a signed map."""
 
-from fundus_core.anatomy.sectors import SECTORS
+from fundus_core.anatomy.sectors import REGION_NAMES, SECTORS
 from fundus_core.metrics.locating import Location
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.result import Result
 from fundus_core.text.predictions import score_text
 
-_RIMS = {
-    "T": "temporal",
-    "TS": "superior temporal",
-    "NS": "superior nasal",
-    "N": "nasal",
-    "NI": "inferior nasal",
-    "TI": "inferior temporal",
-}
 _SUBJECTS = {
     "glaucoma": "The evidence",
     "borderline": "The evidence for glaucoma",
@@ -40,7 +32,7 @@ def place_phrase(location: Location) -> str:
     """Say where the evidence for glaucoma lies."""
     match location.extent:
         case "sector":
-            return f"on the {_RIMS[location.sectors[0]]} rim"
+            return f"on the {REGION_NAMES[location.sectors[0]]} rim"
         case "half":
             return f"on the {location.direction} rim"
         case "poles":
@@ -50,7 +42,7 @@ def place_phrase(location: Location) -> str:
         case "cup":
             return "in the middle of the cup"
         case "outside":
-            return f"outside the disc, on its {_RIMS[location.direction or '']} side"
+            return f"outside the disc, on its {REGION_NAMES[location.direction or '']} side"
     return "nowhere"
 
 
@@ -86,7 +78,7 @@ def _where(result: Result, location: Location) -> str:
             return "No place gives clear evidence for glaucoma."
         return (
             "No place gives clear evidence for glaucoma, and the evidence against it is strongest "
-            f"on the {_RIMS[against]} rim."
+            f"on the {REGION_NAMES[against]} rim."
         )
     rim = explanation.eye.rim(result.display.scheme)
     thinnest = _THINNEST.get(location.extent, "") * bool(rim and rim.thinnest in location.sectors)

@@ -73,7 +73,7 @@ def wheel_note(result: Result) -> str:
     if not result.location:
         return scoring_note(result.display)
     return (
-        "Strength of the evidence on each rim: + for glaucoma, - against. "
+        "Strength of the evidence on each rim, for (+) or against (-) glaucoma. "
         f"Sectors {SCHEMES[result.display.scheme].title}."
     )
 

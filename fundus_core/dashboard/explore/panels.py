@@ -105,10 +105,12 @@ def show_bars(result: Result) -> None:
             "What the answer is made of",
             anchor=False,
             help="The bars add up to about the answer, on an open-ended scale where 0 is a score "
-            "of 0.5. Each sector includes its part of the cup, and the wide ones count for more.",
+            "of 0.5.",
         )
         show_chart(eye_charts.evidence_bars(result.location.logits), "bars")
-        st.caption(_SECTOR_NOTE)
+        st.caption(
+            f"The total in each region, cup included, so wide ones count for more. {_SECTOR_NOTE}"
+        )
     elif result.scores:
         _show_scores(result, result.scores)
 
@@ -133,16 +135,18 @@ def show_measures(eye: Eye, result: Result | None, display: Display) -> None:
         st.caption("No cup is outlined, so there are no measures. Add one under Edit outlines.")
         return
     if rim and eye.side:
-        profile, name = None, "Saliency on the disc"
+        profile, signed = None, None
         if result and not (explanation := result.explanation).is_empty:
-            saliency, size = explanation.map, len(explanation.crop)
-            if explanation.signed_map is not None:
-                saliency, name = explanation.signed_map, "Evidence for glaucoma"
-            disc = explanation.outlines.disc
+            signed, disc, size = (
+                explanation.signed_map,
+                explanation.outlines.disc,
+                len(explanation.crop),
+            )
+            saliency = explanation.map if signed is None else signed
             profile = angular_profile(
                 saliency, pixel_angles(disc, size, eye.side), fill(disc, size)
             )
-        show_chart(eye_charts.tsnit(rim, profile, name), "tsnit")
+        show_chart(eye_charts.tsnit(rim, profile, signed=signed is not None), "tsnit")
     with st.container(horizontal=True, gap="small", key="measures"):
         st.metric("Vertical C/D", f"{eye.vcdr:.2f}", width="content")
         if rim:
