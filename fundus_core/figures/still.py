@@ -21,7 +21,7 @@ _TILE, _COLUMNS = 240, 5
 _DASHES = 40
 _WIDTHS = {"contour": 1.4, "strongest": 2, "named": 5}
 _LOOKS = {
-    ("contour", colours.FOR): "Purple",
+    ("contour", colours.FOR): "Violet",
     ("contour", colours.AGAINST): "Blue",
     ("named", colours.FOR): "Thick arc",
     ("strongest", colours.STRONGEST): "Pink line",
