@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from fundus_core.anatomy.sectors import SECTORS
 from fundus_core.metrics.study_scores import FEWEST_EYES, mean_over, ratio
@@ -41,7 +40,6 @@ class KnownScores:
     overall: pd.DataFrame
 
 
-@threadpool_limits.wrap(1, "blas")  # its many small products only lose by threads
 def score_known_answers(
     rows: pd.DataFrame, score: str, edits: Mapping[str, str | None], last: Collection[str] = ()
 ) -> KnownScores:
@@ -128,7 +126,7 @@ def _groups(rows: pd.DataFrame) -> Iterator[tuple[str, str, dict[str, pd.DataFra
             cases = pd.concat([cases, rims], ignore_index=True)
         if test == "repeat":
             cases = _with_next_visit(cases)
-        by_method = defaultdict(dict[str, pd.DataFrame])
+        by_method: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
         for (method, architecture), part in cases.groupby(["method", "architecture"]):
             by_method[str(method)][str(architecture)] = part
         yield from ((test, *each) for each in by_method.items())

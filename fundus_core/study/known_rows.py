@@ -133,7 +133,8 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
 def _images(piece: KnownPiece) -> tuple[np.ndarray, np.ndarray | None]:
     """The network's input, and the same before anything was planted."""
     eye, model = piece.eye, piece.model
-    crop, before = eye.crop(*model.input), piece.before and piece.before.crop(*model.input)
+    crop = eye.crop(*model.input)
+    before = piece.before.crop(*model.input) if piece.before else None
     if piece.marked:
         assert eye.side
         middle = np.mean(SCHEMES[DEFAULT_SCHEME].spans[piece.marked], keepdims=True)

@@ -52,7 +52,7 @@ def plan_known_answers(entries: list[Entry], design: Design, results: KnownAnswe
     """Choose the cases, `design.eyes` or 60 for each test, from photographs that no model saw."""
     models = tested_models(design)
     models += filter(None, [model.marker_control for model in models])
-    provenance = design.provenance() | {
+    provenance: dict[str, Any] = design.provenance() | {
         "models": {model.name: model.digest for model in models},
         "edits": {method.id: method.edit for method in design.methods},
         "tests": {"the tests with a known answer": {"version": VERSION, "notch": NOTCH}},

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from fundus_core.metrics.known_answers import KnownScores, score_known_answers
 from fundus_core.study.files import Study
@@ -41,7 +42,8 @@ def read_ranking(study: Study, score: str = DEFAULT_SCORE) -> Ranking | None:
         if studied.get(method) == about["methods"][method]
     }
     failing = {method for method, verdicts in checks.items() if _fails(verdicts)}
-    scores = score_known_answers(rows, score, about["edits"], failing)
+    with threadpool_limits(1, "blas"):  # its many small products only lose by threads
+        scores = score_known_answers(rows, score, about["edits"], failing)
     standings = {}
     for place, row in enumerate(ranked := scores.overall.to_dict("records"), 1):
         verdict: Verdict = "above chance" if row["low"] > 0 else "chance"

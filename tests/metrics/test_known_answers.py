@@ -5,9 +5,16 @@ import pandas as pd
 import pytest
 from made_up import made_up_known_answers
 from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
 
 from fundus_core.metrics.known_answers import TESTS, removal_areas, score_known_answers
 from fundus_core.study.files import Study
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(scope="module")
