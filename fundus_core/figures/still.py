@@ -19,12 +19,12 @@ PRINT_SCALE = 3
 _PANE, _GAP, _LINE = 448, 16, 19
 _TILE, _COLUMNS = 240, 5
 _DASHES = 40
-_WIDTHS = {"contour": 1.4, "strongest": 2, "named": 5}
+_WIDTHS = {"contour": 2, "strongest": 2, "named": 5}
 _LOOKS = {
-    ("contour", colours.FOR): "Violet",
-    ("contour", colours.AGAINST): "Blue",
-    ("named", colours.FOR): "Thick arc",
-    ("strongest", colours.STRONGEST): "Pink line",
+    ("contour", colours.FOR): "violet",
+    ("contour", colours.AGAINST): "blue",
+    ("named", colours.FOR): "arc",
+    ("strongest", colours.STRONGEST): "pink line",
 }
 _INK, _FAINT = "#1c2030", "#5b6172"
 
@@ -177,7 +177,7 @@ def draw_grid(title: str, finding: str, panels: list[Panel]) -> Image.Image:
 
 def line_key(heat: Heat) -> str:
     """Say in words what each kind of line over a map means."""
-    said = (f"{_LOOKS[x.kind, x.colour]}. {x.label}" for x in heat.lines)
+    said = (f"{x.label} ({_LOOKS[x.kind, x.colour]})" for x in heat.lines)
     return " · ".join(dict.fromkeys(said))
 
 

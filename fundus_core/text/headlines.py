@@ -66,8 +66,9 @@ def _answer(explanation: Explanation) -> str:
     if call == "borderline":
         count = _count(votes.votes[leaning], len(votes.models))
         return f"Borderline: {count} models lean to {leaning}."
-    count = _count(votes.calls[call], len(votes.models))
-    return f"{count.capitalize()} models say {call}."
+    count, total = votes.calls[call], len(votes.models)
+    rest = ", and the rest lean that way" * (count < votes.votes[leaning] == total)
+    return f"{_count(count, total).capitalize()} models say {call}{rest}."
 
 
 def _where(result: Result, location: Location) -> str:

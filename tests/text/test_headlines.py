@@ -58,7 +58,7 @@ def test_the_headline_gives_the_answer_the_place_and_the_restored_score(notched)
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"scores": (0.9, 0.9, 0.7)}, "2 of 3 models say glaucoma."),
+        ({"scores": (0.9, 0.9, 0.7)}, "2 of 3 models say glaucoma, and the rest lean that way."),
         ({"scores": (0.7, 0.6, 0.3)}, "Borderline: 2 of 3 models lean to glaucoma."),
         ({"scores": (0.1, 0.1)}, "say normal. What evidence there is for glaucoma is strongest on"),
         ({"scores": (0.1, 0.1), "logits": -1}, "against it is strongest on the inferior temporal"),
