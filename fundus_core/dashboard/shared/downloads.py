@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime import Runtime
 
+from fundus_core.dashboard.shared.download_store import pause_between_sweeps
 from fundus_core.export import files
 from fundus_core.export.csv_tables import csv_bytes
 from fundus_core.figures import still
@@ -67,6 +69,7 @@ def csv_button(
 
 
 def download_button(label: str, content: Callable[[], bytes], name: str, **options: Any) -> None:
+    pause_between_sweeps(Runtime.instance().media_file_mgr)
     st.download_button(
         label, content, name, on_click="ignore", icon=":material/download:", **options
     )

@@ -14,6 +14,7 @@ from urllib.parse import urlencode
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime import Runtime
 from streamlit.runtime.fragment import MemoryFragmentStorage
+from streamlit.runtime.media_file_manager import MediaFileManager
 from streamlit.runtime.scriptrunner import ScriptRunContext, get_script_run_ctx
 from streamlit.runtime.session_manager import SessionClientDisconnectedError
 from streamlit.runtime.state import SessionState
@@ -51,7 +52,7 @@ async def _close(runtime: Any, session_ids: set[str]) -> None:
     # The sessions of tabs that were closed long ago wait here, out of close_session's reach.
     runtime._session_mgr._session_storage._cache.expire()
     for _ in range(2):  # the first call only marks a download
-        runtime.media_file_mgr.remove_orphaned_files()
+        MediaFileManager.remove_orphaned_files(runtime.media_file_mgr)  # without any pause
     if not runtime._session_mgr.num_active_sessions():
         # Until another browser comes, the server's loop keeps its last session, emptied above,
         # and the last messages that it sent.
