@@ -28,7 +28,7 @@ def headline(result: Result) -> str:
     )
 
 
-def place_phrase(location: Location) -> str:
+def _place(location: Location) -> str:
     """Say where the evidence for glaucoma lies."""
     match location.extent:
         case "sector":
@@ -41,9 +41,7 @@ def place_phrase(location: Location) -> str:
             return f"{'nearly ' * (len(location.sectors) < len(SECTORS))}all round the rim"
         case "cup":
             return "in the middle of the cup"
-        case "outside":
-            return f"outside the disc, on its {REGION_NAMES[location.direction or '']} side"
-    return "nowhere"
+    return f"outside the disc, on its {REGION_NAMES[location.direction or '']} side"
 
 
 def restoration_sentence(result: Result) -> str:
@@ -84,7 +82,7 @@ def _where(result: Result, location: Location) -> str:
     rim = explanation.eye.rim(result.display.scheme)
     thinnest = _THINNEST.get(location.extent, "") * bool(rim and rim.thinnest in location.sectors)
     verb = "lies" if location.extent == "all round" else "is strongest"
-    return f"{_SUBJECTS[explanation.call]} {verb} {place_phrase(location)}{thinnest}."
+    return f"{_SUBJECTS[explanation.call]} {verb} {_place(location)}{thinnest}."
 
 
 def _count(some: int, every: int) -> str:

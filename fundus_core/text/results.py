@@ -8,7 +8,7 @@ from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.doubts import MARKS, doubt_sentences
 from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
-from fundus_core.text.headlines import headline, place_phrase
+from fundus_core.text.headlines import headline
 from fundus_core.text.predictions import score_text
 from fundus_core.text.words import region_label
 
@@ -82,9 +82,7 @@ def tile_note(result: Result) -> str:
     """Give the answer, the region furthest above chance and the map's doubts, in a few words."""
     explanation = result.explanation
     parts = [f"{explanation.call.capitalize()}, score {score_text(explanation.p_glaucoma)}"]
-    if location := result.location:
-        parts.append(f"evidence for glaucoma {place_phrase(location)}")
-    elif shares := result.shares:
+    if shares := result.shares:
         parts.append(f"{region_label(shares.favoured)} {shares.regions[shares.favoured]:.0%}")
     return " · ".join([*parts, *(MARKS[doubt] for doubt in result.doubts if doubt in MARKS)])
 
