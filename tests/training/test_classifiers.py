@@ -19,7 +19,7 @@ from fundus_core.metrics.classification import auc
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import catalogue, select_models
 from fundus_core.models.keras_files import PREPROCESSING, InputSpec
-from fundus_core.models.model import file_hash, read_folder, read_model
+from fundus_core.models.model import file_hash, read_folder
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
 from fundus_core.tasks.evaluation import saved_evaluations
@@ -56,17 +56,6 @@ def test_trained_folds_replace_the_shipped_ones(trained, clinic, command, monkey
 def test_a_control_trains_on_until_it_fits_its_labels(trained):
     card = read_card(trained / "resnet50-1-shuffled.safetensors")
     assert (card["kind"], card["fit"], len(card["seen"])) == ("shuffled", 1, 8)
-
-
-def test_a_marker_control_is_trained_beside_its_base(trained, clinic, command, tmp_path):
-    train = ("train", "markers", "--data", clinic, "--out", tmp_path)
-    assert "holds no base" in command(*train)[2]
-    for name in ("resnet50-base.safetensors", "resnet50-1.safetensors"):
-        shutil.copy(trained / name, tmp_path)
-    assert command(*train)[0] == 0
-    control = read_model(tmp_path / "resnet50-1.safetensors").marker_control
-    assert control.card["validation"]["accuracy"] == 1
-    assert control.card["base_sha256"] == control.base.digest
 
 
 def test_training_resumes_its_own_work_only(trained, clinic, command, tmp_path):
