@@ -46,6 +46,11 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with summary, errors_as_messages():
         (explanation,) = live.live_maps(eye, [choice], f"Computing {choice.method.title}")
         result = Result.of(explanation, display) if explanation else None
+    with pictures:
+        if editing:
+            show_editor(visitor, item, eye)
+        else:
+            show_viewer(item, eye, choice, result, display)
     # The map comes first: the checks would take half of the worker's time.
     if result and result.explanation.is_final and not editing:
         evidence = Evidence(result.explanation, result.explanation.votes)
@@ -57,11 +62,6 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with notices:
         rim_edits.show_notice(item, eye)
         panels.show_question(eye)
-    with pictures:
-        if editing:
-            show_editor(visitor, item, eye)
-        else:
-            show_viewer(item, eye, choice, result, display)
     if result:
         with pictures:
             panels.show_accuracy(result)

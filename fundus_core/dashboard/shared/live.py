@@ -13,6 +13,9 @@ from fundus_core.tasks.explanation import Explanation, explanations
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.reading import Case, eyes_of, only_eye, open_case
 
+# An ensemble has no early picture, and drawing the page without one would only slow it down.
+_ENSEMBLE_SECONDS = 1.5
+
 
 def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
     """With the visitor's corrections. None while the disc is being found."""
@@ -34,7 +37,10 @@ def live_eye(visitor: Visitor, item: Item | None) -> Eye | None:
 def live_maps(eye: Eye, choices: list[Choice], doing: str) -> list[Explanation | None]:
     """The maps so far, each None until its first picture."""
     wanted = [(choice.model, choice.method, choice.settings) for choice in choices]
-    return explanations(eye, wanted, runner(doing_with([x.model for x in choices], doing)))
+    doing = doing_with([x.model for x in choices], doing)
+    if choices[0].model.kind == "ensemble":
+        return explanations(eye, wanted, runner(doing, patience=_ENSEMBLE_SECONDS))
+    return explanations(eye, wanted, runner(doing))
 
 
 def live_evidence(explanation: Explanation, scheme: str) -> Evidence:

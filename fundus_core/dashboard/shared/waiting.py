@@ -20,7 +20,7 @@ _REDRAW_SECONDS = 1.0
 Early = bool | Literal["finished"]
 
 
-def runner(doing: str, lane: str = "main") -> Runner:
+def runner(doing: str, lane: str = "main", patience: float = _PATIENCE_SECONDS) -> Runner:
     """Make a runner that asks the worker, and shows a progress bar here until it has finished.
 
     The main lane is what the page is about, and gives results while they are still rough.
@@ -32,7 +32,7 @@ def runner(doing: str, lane: str = "main") -> Runner:
             return [state.result if state.finished else None for state in states]
         is_new = st.session_state.get("awaited") != tasks[0].key
         st.session_state["awaited"] = tasks[0].key
-        return [x.result for x in ask_all(tasks, doing, lane, wait=_PATIENCE_SECONDS * is_new)]
+        return [x.result for x in ask_all(tasks, doing, lane, wait=patience * is_new)]
 
     return run
 
