@@ -271,7 +271,7 @@ def explanations(
     """Give each wanted map as far as `run` has got, or None. Quick methods are computed first."""
     crop = cache(lambda model_input: eye.crop(*model_input))
     names = [(model, method.family, repr(settings)) for model, method, settings in wanted]
-    tasks: dict[tuple[Model, Family, str], Task[Progress]] = {}
+    tasks: dict[tuple[Model, Family, str], Task[Progress | None]] = {}
     in_turn = sorted(zip(names, wanted, strict=True), key=lambda x: x[1][1].id not in QUICK_METHODS)
     for name, (model, method, settings) in in_turn:
         given = crops_for(eye, model.members) if isinstance(model, Ensemble) else crop(model.input)
@@ -296,7 +296,8 @@ def _ensemble_maps(
     """Average the members' signed maps. There is no early picture, since the class is not known."""
     from fundus_core.backends.loading import load_network
 
-    scores, maps, groups, seconds, grain = {}, [], defaultdict(list), 0.0, 0.0
+    scores: dict[str, float] = {}
+    maps, groups, seconds, grain = [], defaultdict(list), 0.0, 0.0
     for member in model.members:
         if scores and member.group not in groups:
             yield len(scores) / len(model.members), None

@@ -64,9 +64,9 @@ def _answer(explanation: Explanation) -> str:
     if call == "borderline":
         count = _count(votes.votes[leaning], len(votes.models))
         return f"Borderline: {count} models lean to {leaning}."
-    count, total = votes.calls[call], len(votes.models)
-    rest = ", and the rest lean that way" * (count < votes.votes[leaning] == total)
-    return f"{_count(count, total).capitalize()} models say {call}{rest}."
+    saying, total = votes.calls[call], len(votes.models)
+    rest = ", and the rest lean that way" * (saying < votes.votes[leaning] == total)
+    return f"{_count(saying, total).capitalize()} models say {call}{rest}."
 
 
 def _where(result: Result, location: Location) -> str:
