@@ -24,14 +24,13 @@ def randomized_network(model: Model) -> Classifier:
     if model.randomized == 1:
         head = {node.name: untrained.weights[node.name] for node in graphs.head if node.weights}
         return replace(trained, weights=trained.weights | head)
-    # The last pass is remembered by its weights, so each network needs a dict of its own.
     if model.randomized == 2:
-        return FoldNetwork(graphs, dict(untrained.weights))
+        return FoldNetwork(graphs, untrained.weights)
     stem = assemble((model.size, model.size, 3), [model.base.architecture.stem])
     kept = {node.name: graphs.weights[node.name] for node in plan_of(stem) if node.weights}
     trunk = untrained.graphs.weights | kept
     mixed = Graphs(graphs.trunk, graphs.last_stage, graphs.head, trunk, graphs.grid)
-    return FoldNetwork(mixed, dict(untrained.weights))
+    return FoldNetwork(mixed, untrained.weights)
 
 
 def _redraw(share: float, layers: list[keras.Layer]) -> None:

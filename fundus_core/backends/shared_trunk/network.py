@@ -30,7 +30,7 @@ class _Latest:
 
 
 # These are large, so all architectures share them.
-_kept, _patcher, _batch, _single_tail = _Latest(), _Latest(), _Latest(), _Latest()
+_kept, _patcher, _batch = _Latest(), _Latest(), _Latest()
 
 
 class Graphs:
@@ -54,7 +54,7 @@ class Graphs:
         self.guided_gradients = _traced(functools.partial(self._gradients, True))
         self._keeping = _traced(self._keep)
         self._from_node = functools.cache(lambda n: _traced(functools.partial(self._features, n)))
-        self._single = _Latest()
+        self._single, self.single_tail = _Latest(), _Latest()
 
     def features(self, images: np.ndarray, near: np.ndarray | None = None) -> tf.Tensor:
         def compute(images: np.ndarray) -> tf.Tensor:
@@ -153,7 +153,7 @@ class FoldNetwork:
 
     def _tail_of_one(self, image: np.ndarray) -> tuple[tf.Tensor, ...]:
         """A score and the CAM that follows it take one pass, for either class."""
-        return _single_tail.get(self.weights, image[None], self._tail)
+        return self.graphs.single_tail.get(self.weights, image[None], self._tail)
 
 
 def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
