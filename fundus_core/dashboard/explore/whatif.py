@@ -139,7 +139,7 @@ def _draggable_cup(item: Item, eye: Eye, thin: dict[str, float], scheme: str) ->
         "origin": points(rays.origin),
         "rays": {name: points(each[::_EVERY]) for name, each in lengths.items()},
         "handles": [
-            {"place": place, "title": title, "ray": degrees // _EVERY}
+            {"place": place, "title": title, "ray": degrees // _EVERY, "share": thin.get(place, 0)}
             for place, title, degrees in handles
         ],
     }
@@ -148,7 +148,7 @@ def _draggable_cup(item: Item, eye: Eye, thin: dict[str, float], scheme: str) ->
 def _dragged(item: Item, action: dict[str, Any]) -> None:
     if action["eye"] == item.id and selection.text("eye") in (None, item.id):
         name = rim_edits.NAMES[action["place"]]
-        percent = selection.number_in(name, -100, 100, 0) + 100 * action["share"]
+        percent = 100 * action["share"]
         selection.change(**{name: min(max(STEP * round(percent / STEP), -100), 100) or None})
 
 

@@ -56,15 +56,17 @@ export default function (component) {
     const from = pointerIn(svg, event);
     const away = ({ ray }) => Math.hypot(...pointAt(ray, rays.now[ray]).map((x, k) => x - from[k]));
     const [handle] = handles.toSorted((a, b) => away(a) - away(b));
-    const reach = (REACH[event.pointerType] ?? REACH.other) / svg.getScreenCTM().a;
+    const scale = svg.getScreenCTM().a;
+    const reach = (REACH[event.pointerType] ?? REACH.other) / scale;
     if (svg.onpointermove || away(handle) > reach) return;
     event.preventDefault();
     svg.setPointerCapture(event.pointerId);
     const { ray, place } = handle;
     let share = 0;
     svg.onpointermove = (moved) => {
-      const to = pointerIn(svg, moved);
-      const along = step(ray).reduce((sum, part, k) => sum + part * (to[k] - from[k]), 0);
+      // Measured on the screen, since the page may shift under the pointer.
+      const [x, y] = step(ray);
+      const along = (x * (moved.clientX - event.clientX) + y * (moved.clientY - event.clientY)) / scale;
       const length = Math.min(Math.max(rays.now[ray] + along, 0), rays.disc[ray]);
       share = shareAt(ray, length) - shareAt(ray, rays.now[ray]);
       draw(pulled(handle, share));
@@ -72,7 +74,7 @@ export default function (component) {
     svg.onlostpointercapture = () => {
       svg.onpointermove = svg.onlostpointercapture = null;
       root.drawn = null; // a drag that changes nothing must still put the outline back
-      if (share) component.setTriggerValue("action", { place, share, eye });
+      if (share) component.setTriggerValue("action", { place, share: handle.share + share, eye });
     };
   });
   // A finger that has taken nothing scrolls the page.
