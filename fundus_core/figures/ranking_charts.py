@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from fundus_core.figures.colours import NEUTRAL, SMOOTHED
+from fundus_core.figures.colours import NEUTRAL
 from fundus_core.figures.eye_charts import LEGEND, chart
 from fundus_core.figures.heatmap import Cell, Heatmap, cell_colour
+from fundus_core.figures.study_charts import observed_dots
 from fundus_core.metrics.known_answers import RIM, SCORES
 from fundus_core.study.ranking import Ranking
 from fundus_core.text.ranking import TESTS, KnownTest, check_counts, method_title, pooled
@@ -56,14 +57,8 @@ def result_dots(cells: pd.DataFrame, test: KnownTest) -> go.Figure:
         + " (not ranked)" * (not x["ranked"] and x["method"] != RIM)
         for x in cells.to_dict("records")
     ]
-    reach = {"array": cells["high"] - cells["value"], "arrayminus": cells["value"] - cells["low"]}
     traces: list[dict[str, Any]] = [
-        {
-            "x": cells["value"],
-            "name": "Observed",
-            "marker": {"size": 11, "color": SMOOTHED},
-            "error_x": reach,
-        },
+        observed_dots(cells),
         {"x": cells["chance"], "name": "Chance", "marker": {"symbol": "x", "color": NEUTRAL}},
     ]
     hover = {

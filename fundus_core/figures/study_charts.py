@@ -53,17 +53,18 @@ def cell_summary(cell: Mapping[Any, Any]) -> str:
     return "; ".join(filter(None, parts))
 
 
+def observed_dots(table: pd.DataFrame) -> dict[str, Any]:
+    """Give the trace of each row's value, with its interval from low to high."""
+    reach = {"array": table["high"] - table["value"], "arrayminus": table["value"] - table["low"]}
+    marker = {"size": 11, "color": SMOOTHED}
+    return {"x": table["value"], "name": "Observed", "marker": marker, "error_x": reach}
+
+
 def dots(table: pd.DataFrame) -> go.Figure:
     """Each row's share with its interval, beside its references."""
     rows = list(range(len(table)))
-    reach = {"array": table["high"] - table["value"], "arrayminus": table["value"] - table["low"]}
     traces: list[dict[str, Any]] = [
-        {
-            "x": table["value"],
-            "name": "Observed",
-            "marker": {"size": 11, "color": SMOOTHED},
-            "error_x": reach,
-        },
+        observed_dots(table),
         {"x": table["area_only"], "name": "Area only", "marker": {"symbol": "x", "color": NEUTRAL}},
         {
             "x": table["other_eye"],

@@ -141,7 +141,7 @@ def _show_areas(curves: dict[str, Curves]) -> None:
     st.caption(
         "The area under each curve, as its mean height in logits. A faithful map has a larger gap "
         "than the mean of the random orders. Occlusion and Score-CAM themselves work by covering "
-        "parts of the picture, which flatters them here."
+        "parts of the picture, which may flatter them here."
     )
 
 
