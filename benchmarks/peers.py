@@ -26,6 +26,7 @@ NOISY = ("smoothgrad", "smoothgrad2", "vargrad")
 EIGHT = ("grad", "guided", *NOISY, "intgrad", "occlusion", "gradcam")
 QUICK = ("grad", "guided", "gradcam")
 EYES = 3
+EQUAL = {"intgrad.steps": 32}  # the peers cannot choose their own number
 
 
 def seconds(action, *arguments):
@@ -45,7 +46,7 @@ def product(work, name):
     eyes = [read_eye(path) for path in json.loads((work / "eyes.json").read_text())]
 
     def run(methods, models=f"{name}-1", settings=None):
-        return lambda eye: list(explain_many(eye, models, methods, settings))
+        return lambda eye: list(explain_many(eye, models, methods, EQUAL | (settings or {})))
 
     def mean_seconds(action):
         """Score-CAM's budget depends on the eye."""
