@@ -118,7 +118,9 @@ def headline(ranking: Ranking) -> str:
     sentences = []
     if best := named["best"]:
         level = f" The tests cannot separate it from {listed(best[1:])}." * (len(best) > 1)
-        sentences.append(f"{best[0]} is the method to believe most.{level}")
+        sentences.append(
+            f"Of the {len(ranking.standings)} methods that were tested, believe {best[0]} most.{level}"
+        )
     elif named["above chance"]:
         sentences.append(f"Better than chance: {listed(named['above chance'])}.")
     if named["chance"]:
@@ -190,7 +192,7 @@ def gaps(ranking: Ranking) -> list[str]:
                     "see `fundus train markers`."
                 )
             elif not was_run:
-                reason = f"It has no results. {words.needs}"
+                reason = f"It was not run. {words.needs}"
             elif own.empty and test in _NONE_COUNTED:
                 reason = f"No case counts: {_NONE_COUNTED[test]}."
             elif own.empty or own["cases"].max() < FEWEST_EYES:

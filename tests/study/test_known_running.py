@@ -97,7 +97,7 @@ def test_a_users_model_is_tested_resumably_and_told_what_does_not_apply(
     assert status == 0
     assert "up to 3 maps to compute" in errors
     assert "Planted marker is left out. It needs a marker control" in errors
-    assert "Damage on OCT is left out. It has no results. It needs the GRAPE" in errors
+    assert "Damage on OCT is left out. It was not run. It needs the GRAPE" in errors
     assert "up to 0 maps to compute" in command(*run, "--eyes=2")[2]
     assert "No method is ranked yet" in command("findings", tmp_path)[1]
     assert json_lines(command("findings", tmp_path, "--json")[1])

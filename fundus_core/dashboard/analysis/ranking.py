@@ -53,8 +53,9 @@ def show_ranking(study: Study) -> None:
     notes = f"{words.POINTS} {_LEGEND} {words.exclusions(ranking)}"
     gaps, basis = words.gaps(ranking), words.basis(ranking)
     saved_as = caption(words.TITLE, finding, notes, basis, *gaps)
-    show_chart(ranking_table(rankings, score), "figure-ranking", saved_as)
-    st.caption(f"{words.POINTS} {_LEGEND}")
+    if (table := ranking_table(rankings, score)).rows:
+        show_chart(table, "figure-ranking", saved_as)
+        st.caption(f"{words.POINTS} {_LEGEND}")
     whose = "The shipped study" if study.folder == SHIPPED_STUDY else "This study"
     with st.container(key="ranking-notes"):
         st.text(" ".join([f"{whose} has {basis}", words.exclusions(ranking), *gaps]))
