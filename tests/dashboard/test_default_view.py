@@ -25,7 +25,7 @@ def test_the_first_screen_gives_the_reason_and_the_papers_methods_are_one_click_
         explore.page.go_back()
         explore.shows("HiResCAM · All twenty")
         explore.tiles.last.click()
-        expect(explore.summary).to_contain_text("say normal. No place gives clear evidence")
+        expect(explore.summary).to_contain_text("No place gives clear evidence for glaucoma")
 
         compare = visit(server, "Compare?compared=Every+model", method=None)
         compare.has_maps(21)
