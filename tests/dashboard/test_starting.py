@@ -45,7 +45,7 @@ def test_an_installed_wheel_serves_visitors_and_writes_nothing_into_itself(visit
     with serving(command, tmp_path, PYTHONPATH=site) as server:
         explore = visit(server, method=None)
         explore.shows("Inferior notch", "HiResCAM · All twenty")
-        explore.says("of notches planted in test eyes")
+        explore.says("notches planted in test eyes")
         assert server.process.children()[0].environ()["PYTHONPATH"].startswith(str(site))
         expect(explore.tiles).to_have_count(4)
         expect(explore.page.get_by_text(re.compile("Open a folder|open dataset"))).to_have_count(0)

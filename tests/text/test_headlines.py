@@ -84,8 +84,8 @@ def test_doubt_is_raised_only_by_something_about_this_eye(eye, notched):
 
 
 def test_the_track_record_quotes_only_what_was_measured():
-    record = {name: Rate(0.64, 0.5, 0.8, 50) for name in ("sector_right", "half_right")}
-    assert "right for 64%" in record_sentence(Location("sector", ("T",), None, {}, {}), record)
+    record = {name: Rate(0.64, 0.5, 0.8, 50) for name in ("sector_right", "half_right_of_any_notch")}
+    assert "right for 64% of 50" in record_sentence(Location("sector", ("T",), None, {}, {}), record)
     temporal = Location("half", ("TI", "T", "TS"), "temporal", {}, {})
     assert "No test" in record_sentence(temporal, record)
     assert "not been measured" in record_sentence(temporal, {})
