@@ -6,10 +6,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from fundus_core.errors import FundusError
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# oneDNN is faster on any processor with AVX-512, and TensorFlow turns it on only for newer ones.
+# Without AVX-512 it has no fast convolution for a single picture, and would take minutes.
+if "X86_V4" in np.show_config("dicts")["SIMD Extensions"].get("found", ()):
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
 @contextmanager
