@@ -29,19 +29,19 @@ def headline(result: Result) -> str:
 
 
 def _place(location: Location) -> str:
-    """Say where the evidence for glaucoma lies."""
+    """Say where the evidence lies. It only points to a rim, since the cup often holds more."""
     match location.extent:
         case "sector":
-            return f"on the {REGION_NAMES[location.sectors[0]]} rim"
+            return f"points to the {REGION_NAMES[location.sectors[0]]} rim"
         case "half":
-            return f"on the {location.direction} rim"
+            return f"points to the {location.direction} rim"
         case "poles":
-            return "on the superior and inferior rim"
+            return "points to the superior and inferior rim"
         case "all round":
-            return f"{'nearly ' * (len(location.sectors) < len(SECTORS))}all round the rim"
+            return f"lies {'nearly ' * (len(location.sectors) < len(SECTORS))}all round the rim"
         case "cup":
-            return "in the middle of the cup"
-    return f"outside the disc, on its {REGION_NAMES[location.direction or '']} side"
+            return "lies in the middle of the cup"
+    return f"is strongest outside the disc, on its {REGION_NAMES[location.direction or '']} side"
 
 
 def restoration_sentence(result: Result) -> str:
@@ -76,13 +76,12 @@ def _where(result: Result, location: Location) -> str:
         if explanation.call != "normal" or location.strength[against] >= 0:
             return "No place gives clear evidence for glaucoma."
         return (
-            "No place gives clear evidence for glaucoma, and the evidence against it is strongest "
-            f"on the {REGION_NAMES[against]} rim."
+            "No place gives clear evidence for glaucoma. Along the rim, the "
+            f"{REGION_NAMES[against]} sector speaks most against it."
         )
     rim = explanation.eye.rim(result.display.scheme)
     thinnest = _THINNEST.get(location.extent, "") * bool(rim and rim.thinnest in location.sectors)
-    verb = "lies" if location.extent == "all round" else "is strongest"
-    return f"{_SUBJECTS[explanation.call]} {verb} {_place(location)}{thinnest}."
+    return f"{_SUBJECTS[explanation.call]} {_place(location)}{thinnest}."
 
 
 def _count(some: int, every: int) -> str:

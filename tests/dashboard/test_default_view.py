@@ -11,7 +11,7 @@ def test_the_first_screen_gives_the_reason_and_the_papers_methods_are_one_click_
     with serving(FUNDUS_APP) as server:
         explore = visit(server, method=None, height=800)
         explore.shows("HiResCAM · All twenty", "Evidence for glaucoma")
-        expect(explore.summary).to_contain_text("on the inferior temporal rim")
+        expect(explore.summary).to_contain_text("points to the inferior temporal rim")
         expect(explore.summary).to_contain_text("Restoring that rim lowers the score")
         expect(explore.page.get_by_text("Cup-to-disc", exact=True)).to_be_in_viewport()
         explore.says("No check raises doubt about this map.")

@@ -46,13 +46,13 @@ def doubts(explanation, restoration=RESTORED):
 
 def test_the_headline_gives_the_answer_the_place_and_the_restored_score(notched):
     assert said(signed(notched), RESTORED) == (
-        "All 20 models say glaucoma. The evidence is strongest on the inferior temporal rim, which "
+        "All 20 models say glaucoma. The evidence points to the inferior temporal rim, which "
         "is also the thinnest. Restoring that rim lowers the score from 0.89 to 0.41."
     )
     assert said(signed(notched), Restoration({}, 0.95)).endswith(
         "raises the score from 0.89 to 0.95."
     )
-    assert said(signed(notched, at_clock(0.8, 66))).endswith("on the superior temporal rim.")
+    assert said(signed(notched, at_clock(0.8, 66))).endswith("to the superior temporal rim.")
 
 
 @pytest.mark.parametrize(
@@ -60,8 +60,11 @@ def test_the_headline_gives_the_answer_the_place_and_the_restored_score(notched)
     [
         ({"scores": (0.9, 0.9, 0.7)}, "2 of 3 models say glaucoma, and the rest lean that way."),
         ({"scores": (0.7, 0.6, 0.3)}, "Borderline: 2 of 3 models lean to glaucoma."),
-        ({"scores": (0.1, 0.1)}, "say normal. What evidence there is for glaucoma is strongest on"),
-        ({"scores": (0.1, 0.1), "logits": -1}, "against it is strongest on the inferior temporal"),
+        ({"scores": (0.1, 0.1)}, "say normal. What evidence there is for glaucoma points to"),
+        (
+            {"scores": (0.1, 0.1), "logits": -1},
+            "the inferior temporal sector speaks most against it",
+        ),
         ({"center": at_clock(3, 106)}, "outside the disc, on its temporal side."),
         ({"center": MIDDLE}, "in the middle of the cup."),
     ],
@@ -84,8 +87,12 @@ def test_doubt_is_raised_only_by_something_about_this_eye(eye, notched):
 
 
 def test_the_track_record_quotes_only_what_was_measured():
-    record = {name: Rate(0.64, 0.5, 0.8, 50) for name in ("sector_right", "half_right_of_any_notch")}
-    assert "right for 64% of 50" in record_sentence(Location("sector", ("T",), None, {}, {}), record)
+    record = {
+        name: Rate(0.64, 0.5, 0.8, 50) for name in ("sector_right", "half_right_of_any_notch")
+    }
+    assert "right for 64% of 50" in record_sentence(
+        Location("sector", ("T",), None, {}, {}), record
+    )
     temporal = Location("half", ("TI", "T", "TS"), "temporal", {}, {})
     assert "No test" in record_sentence(temporal, record)
     assert "not been measured" in record_sentence(temporal, {})
