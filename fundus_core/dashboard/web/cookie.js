@@ -1,6 +1,6 @@
 // Sets a cookie. With `parameter`, the page then loads again without that part of its address,
 // and takes the old address's place in the tab's history.
-export default function ({ data }) {
+function render({ data }) {
   const secure = location.protocol === "https:" ? "; Secure" : "";
   if (data.value) document.cookie = `${data.name}=${data.value}; path=/; SameSite=Strict${secure}`;
   if (data.parameter) {

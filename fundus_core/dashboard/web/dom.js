@@ -37,3 +37,10 @@ function rootToRedraw({ parentElement, data }) {
   root.drawn = drawn;
   return root;
 }
+
+// Streamlit can deliver older data after newer, and then at once calls what this returns. So each
+// component's `render` waits one turn, and outdated data is never drawn.
+export default function (component) {
+  const turn = setTimeout(render, 0, component);
+  return () => clearTimeout(turn);
+}

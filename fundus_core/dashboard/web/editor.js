@@ -18,7 +18,7 @@ function pulled(line, handle, [dx, dy]) {
   });
 }
 
-export default function (component) {
+function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
   const { data } = component;

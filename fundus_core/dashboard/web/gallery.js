@@ -1,4 +1,4 @@
-export default function (component) {
+function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
   const tiles = component.data.map((tile) =>

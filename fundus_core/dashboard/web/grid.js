@@ -1,6 +1,6 @@
 // Many maps of one eye. A tile without a map is the clean photograph.
 
-export default function (component) {
+function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
   const { scene, groups, chosen, scoring, columns } = component.data;

@@ -4,7 +4,7 @@
 const REACH = { touch: 26, other: 18 };
 const PULL_DEGREES = 50;
 
-export default function (component) {
+function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
   const { title, size, picture, isSimulated, rays, origin, handles, colour, eye } = component.data;

@@ -28,7 +28,7 @@ async function save(data, format) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export default function (component) {
+function render(component) {
   const buttons = ["SVG", "PNG"].map((format) =>
     el("button", { onclick: () => save(component.data, format) }, `Chart as ${format}`),
   );

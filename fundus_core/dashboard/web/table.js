@@ -41,7 +41,7 @@ function reveal(node, box) {
   if (node.tagName === "TD" && inner.right > outer.right) box.scrollLeft += inner.left - corner.right;
 }
 
-export default function (component) {
+function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
   const { kind, columns, rows, marked } = component.data;

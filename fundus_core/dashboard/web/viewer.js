@@ -1,6 +1,6 @@
 // The clean photograph beside the overlay.
 
-export default function (component) {
+function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
   const { scene, map, state, overlayTitle } = component.data;
