@@ -39,7 +39,7 @@ def explain(
 ) -> None:
     """Give the reason for an answer, with its map: HiResCAM of all twenty, unless told otherwise."""
     from fundus_core.anatomy.sectors import scheme_named
-    from fundus_core.cli.explained import Saver
+    from fundus_core.cli.explanation_files import Saver
     from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.export.rows import SCORE_COLUMNS, score_row
     from fundus_core.metrics.sector_scores import check_threshold

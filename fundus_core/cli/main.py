@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from fundus_core.cli import app, data, evaluate, explain, models, predict, study, train, whatif
+from fundus_core.cli import app, download, evaluate, explain, models, predict, study, train, whatif
 from fundus_core.errors import FundusError
 
 commands = typer.Typer(
@@ -27,7 +27,7 @@ for command in (
     train.train,
     study.study,
     study.findings,
-    data.download,
+    download.download,
 ):
     commands.command()(command)
 

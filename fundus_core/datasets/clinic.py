@@ -10,7 +10,7 @@ from fundus_core.anatomy.drawn import Masks
 from fundus_core.datasets import headers, sheets, words
 from fundus_core.datasets.columns import Column, Sheet
 from fundus_core.datasets.entry import FACTS, Entry
-from fundus_core.datasets.pictures import Pictures, names_of, parts_of
+from fundus_core.datasets.file_matching import Pictures, names_of, parts_of
 from fundus_core.datasets.survey import Survey, first_few
 from fundus_core.errors import UnreadableFile
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from fundus_core.datasets import headers, words
-from fundus_core.datasets.pictures import Pictures
+from fundus_core.datasets.file_matching import Pictures
 from fundus_core.datasets.sheets import Grid, Row
 from fundus_core.errors import UnreadableFile
 

@@ -23,9 +23,9 @@ from fundus_core.datasets import (
     rim_one,
     sheets,
 )
-from fundus_core.datasets.agreement import agreed_entries
+from fundus_core.datasets.disputes import agreed_entries
 from fundus_core.datasets.entry import Dataset, Entry
-from fundus_core.datasets.pictures import mask_folder
+from fundus_core.datasets.file_matching import mask_folder
 from fundus_core.datasets.survey import Survey, first_few, walk
 from fundus_core.photos.read import is_photograph, unsupported_reason
 

@@ -13,7 +13,7 @@ from pydicom.pixels import apply_color_lut, pixel_array
 
 from fundus_core.errors import UnreadableFile
 from fundus_core.photos import limits
-from fundus_core.photos.colour import to_srgb
+from fundus_core.photos.colour_profiles import to_srgb
 from fundus_core.photos.formats import NOT_READ
 from fundus_core.photos.jpeg_streams import decode_stream
 from fundus_core.photos.photograph import Photograph, Side

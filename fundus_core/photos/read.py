@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from fundus_core.errors import UnreadableFile
 from fundus_core.photos import limits
-from fundus_core.photos.colour import to_srgb
+from fundus_core.photos.colour_profiles import to_srgb
 from fundus_core.photos.formats import NOT_READ, SUFFIXES_NOT_READ, SUFFIXES_READ
 from fundus_core.photos.photograph import Photograph
 from fundus_core.photos.simulated import is_marked
