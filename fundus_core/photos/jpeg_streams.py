@@ -34,7 +34,7 @@ def decode_stream(stream: bytes, *, tagged_ycbcr: bool) -> tuple[np.ndarray, byt
     """Give the grey or RGB samples, and the stream's own colour profile if it has one."""
     if not stream.startswith(_START):
         limits.check_pixel_count(*Image.open(io.BytesIO(stream), formats=["JPEG2000"]).size)
-        samples = imagecodecs.jpeg2k_decode(stream)
+        samples = imagecodecs.jpeg2k_decode(stream, applyicc=True)
         return _to_rgb(samples) if tagged_ycbcr else samples, b""
     header = _read_header(stream)
     samples = _as_stored(stream, header)

@@ -129,8 +129,11 @@ def _is_deep(image: ImageFile.ImageFile) -> bool:
 def _decode_deep(content: bytes, image: ImageFile.ImageFile) -> Image.Image:
     import imagecodecs
 
-    codec = {"TIFF": "tiff", "PNG": "png", "JPEG2000": "jpeg2k"}[str(image.format)]
-    samples = np.atleast_3d(getattr(imagecodecs, f"{codec}_decode")(content))
+    if image.format == "JPEG2000":  # whose colour profile Pillow does not read
+        samples = np.atleast_3d(imagecodecs.jpeg2k_decode(content, applyicc=True))
+    else:
+        decode = imagecodecs.tiff_decode if image.format == "TIFF" else imagecodecs.png_decode
+        samples = np.atleast_3d(decode(content))
     if image.getexif().get(ExifTags.Base.PlanarConfiguration) == _SEPARATE_PLANES:
         samples = np.moveaxis(samples, 0, -1)
     colours = 3 if samples.shape[-1] >= 3 else 1

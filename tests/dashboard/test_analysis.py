@@ -155,6 +155,7 @@ def test_every_saved_file_says_what_it_shows(visit, server, home, command):
     assert (printed["score"], printed["warning"]) == ("paper", recorded["warning"])
 
 
+@pytest.mark.long
 def test_each_action_is_one_step_back_and_the_address_restores_it(visit, server, home):
     analysis = visit(server, "Analysis")
     page, marked = analysis.page, analysis.page.locator(".heatmap [aria-current]")

@@ -35,6 +35,7 @@ def server(home):
         yield running
 
 
+@pytest.mark.long
 def test_the_page_shows_what_the_api_computes(visit, server, eye):
     explore, explanation = visit(server), explain(eye, method="gradcam")
     explore.shows(
@@ -73,6 +74,7 @@ def test_all_twenty_vote_and_the_gallery_finds_a_models_mistakes(visit, server, 
     expect(explore.tiles).to_have_text(["2 glaucoma"])
 
 
+@pytest.mark.long
 def test_the_models_page_shows_measurements_cards_and_a_check_of_ones_own(visit, server):
     explore = visit(server)
     explore.tiles.nth(1).click()
@@ -95,6 +97,7 @@ def test_the_models_page_shows_measurements_cards_and_a_check_of_ones_own(visit,
     explore.shows("Photograph 2")
 
 
+@pytest.mark.long
 def test_every_method_runs_and_the_page_never_loads_tensorflow(visit, server):
     explore = visit(server, QUICK)
     for method in METHODS.values():
@@ -229,7 +232,7 @@ def test_nothing_overflows_on_a_tablet_or_a_laptop(visit, server, width, scheme)
 def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(visit, server):
     explore = visit(server, width=390, height=800, has_touch=True, is_mobile=True)
     explore.shows()
-    page, pictures = explore.page, explore.panes.locator("figure > svg")
+    page, pictures = explore.page, explore.panes.locator(".picture > svg")
     upper, lower = (picture.bounding_box() for picture in pictures.all())
     assert min(upper["width"], lower["width"]) > 350
     assert lower["y"] > upper["y"] + upper["height"]

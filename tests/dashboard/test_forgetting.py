@@ -14,7 +14,10 @@ from support import RETINA, write
 MARK = "bytes that only this upload has"
 
 
-@pytest.mark.parametrize("ending", ["forget", "expire", "close and expire"])
+@pytest.mark.parametrize(
+    "ending",
+    ["forget", *(pytest.param(x, marks=pytest.mark.long) for x in ("expire", "close and expire"))],
+)
 def test_nothing_of_an_upload_is_kept(visit, tmp_path, ending):
     def held(question="let a minute pass"):
         write(tmp_path / "draft", question).replace(tmp_path / "question")

@@ -75,6 +75,7 @@ def test_the_view_is_in_the_address_and_the_csv_is_the_screens(visit, server):
     explore.says("On 146 eyes of RIM-ONE DL")
 
 
+@pytest.mark.long
 def test_the_check_names_the_folder_and_files_to_the_owner_only(visit, server):
     owner = visit(server, CHECK)
     owner.says("On 4 eyes, 2 of them with glaucoma, the 20 models together")

@@ -95,6 +95,7 @@ def test_a_served_folder_needs_the_link_or_public_and_shows_no_names(visit, home
 
 
 @pytest.mark.parametrize("command", [FUNDUS_APP, STREAMLIT_RUN], ids=["fundus", "streamlit"])
+@pytest.mark.long
 def test_the_link_is_printed_and_opened_but_is_on_no_command_line(visit, home, tmp_path, command):
     opened = tmp_path / "opened"
     for opener in ("xdg-open", "open"):

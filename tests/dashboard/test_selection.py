@@ -90,6 +90,7 @@ def walk(visit, server, explore, actions):
     assert entries(explore) == at_first + len(actions)
 
 
+@pytest.mark.long
 def test_every_action_on_explore_is_one_step_that_can_be_retraced(visit, server):
     explore = visit(server)
     explore.shows("Photograph 1")
@@ -112,6 +113,7 @@ def test_every_action_on_explore_is_one_step_that_can_be_retraced(visit, server)
     walk(visit, server, explore, actions)
 
 
+@pytest.mark.long
 def test_the_selection_goes_along_from_page_to_page(visit, server):
     explore = visit(server, "?model=resnet50-2&compared=Causal+tests&scheme=garway-heath")
     explore.shows("Photograph 1")

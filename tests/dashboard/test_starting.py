@@ -61,6 +61,7 @@ def test_an_installed_wheel_serves_visitors_and_writes_nothing_into_itself(visit
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+@pytest.mark.long
 def test_an_installation_from_git_explains(tmp_path):
     pip("install", f"git+{ROOT.as_uri()}", "--target", site := tmp_path / "site")
     installed, environment = files_in(site), os.environ | {"PYTHONPATH": str(site)}

@@ -40,6 +40,7 @@ def on_screen(explore):
     return [dict(zip(headings, row, strict=True)) for row in rows]
 
 
+@pytest.mark.long
 def test_the_file_has_the_screens_cells_in_the_screens_order(visit, server):
     explore = visit(server, TABLE)
     table = explore.page.locator(".st-key-batch")

@@ -19,6 +19,7 @@ def rows_of(path):
     return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
+@pytest.mark.long
 def test_a_specialist_with_a_folder_of_photographs(visit, tmp_path, retina):
     files = [
         write(tmp_path / "clinic/=SECRET.jpg", RETINA.read_bytes()),
@@ -69,6 +70,7 @@ def test_a_specialist_with_a_folder_of_photographs(visit, tmp_path, retina):
         expect(second.summary).to_contain_text("an untrained network's")
 
 
+@pytest.mark.long
 def test_a_researcher_with_a_model_and_a_method_of_their_own(visit, tmp_path, flat, eye):
     (tmp_path / "models").mkdir()
     shutil.copy(flat, tmp_path / "models/mine.keras")

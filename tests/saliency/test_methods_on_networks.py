@@ -114,6 +114,7 @@ def test_score_cam_matches_tf_keras_vis():
     assert_same_map(ours, as_blocks(cam, network.grid, 33))
 
 
+@pytest.mark.long
 def test_integrated_gradients_converge_on_a_real_model(network, crop):
     coarse, medium, fine = (final_step(network, crop, "intgrad", steps=n) for n in (4, 32, 128))
     distances = [
@@ -177,7 +178,7 @@ def test_a_cam_follows_the_eye_and_not_the_padding(network, crop, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_saturated_model_still_gives_a_map(network, crop, method):
-    kernel, bias = network.opposite.weights["output"]
+    kernel, bias = (weight[..., ::-1] for weight in network.weights["output"])
     saturated = FoldNetwork(
         network.graphs, network.weights | {"output": [kernel, bias + np.float32([0, 500])]}
     )

@@ -72,6 +72,7 @@ def test_training_resumes_its_own_work_only(trained, clinic, command, tmp_path):
     assert "other data or settings" in command(*train, "--set=classifier.seed=1")[2]
 
 
+@pytest.mark.long
 def test_a_base_without_imagenet_weights_is_distilled(trained, clinic, command, tmp_path):
     shutil.copy(trained / "resnet50-base.safetensors", tmp_path)
     train = ("train", "xception", "--data", clinic, "--out", tmp_path, *TINY)
@@ -153,6 +154,7 @@ def test_too_few_eyes_are_refused(clinic, command, tmp_path):
     assert "4 normal and 4 glaucoma patients" in errors
 
 
+@pytest.mark.long
 def test_the_anatomy_networks_learn(clinic, tmp_path):
     recipe = recipes.AnatomyRecipe(steps=((40, 40),), lookalikes=(0.2,), batch=2, discless_share=0)
     anatomy.train_anatomy(scan(clinic).entries, tmp_path, recipe, "float32")

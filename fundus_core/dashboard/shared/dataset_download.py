@@ -35,7 +35,7 @@ _transfers: dict[str, _Transfer] = {}
 
 def download_button() -> None:
     """Offer the open datasets, show a download's progress, and open the folder when it ends."""
-    with st.popover("Get an open dataset", icon=":material/download:", width="stretch"):
+    with st.expander("Get an open dataset", icon=":material/download:"):
         name = st.radio(
             "Dataset",
             OPEN_SETS,
