@@ -148,7 +148,7 @@ def test_spare_work_waits_until_nobody_asks(engine):
         Task("unloadable result", toy_jobs.give_unloadable, ()),
         Task("unpicklable error", toy_jobs.refuse_with_unpicklable, ()),
     ],
-    ids=lambda task: task.key,
+    ids=lambda task: task.name,
 )
 def test_what_cannot_be_pickled_fails_alone(engine, task):
     worker = engine.worker_pid
