@@ -31,7 +31,7 @@ def on_cluster[Piece](
     try:
         import distributed
     except ImportError:
-        raise FundusError('--scheduler needs Dask: pip install "fundus-saliency[dask]"') from None
+        raise FundusError('--scheduler needs Dask: pip install "dask[distributed]"') from None
     # The client logs a lost connection with tracebacks.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

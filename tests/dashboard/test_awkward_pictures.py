@@ -1,12 +1,14 @@
 """Two eyes in one picture, and a turned one, on the page."""
 
 import numpy as np
+import pytest
 import spoiled
 from driving import FUNDUS_APP, serving
 from playwright.sync_api import expect
 from support import write
 
 
+@pytest.mark.long
 def test_each_of_two_eyes_is_offered_and_a_turned_picture_is_turned_back(visit, tmp_path, retina):
     write(tmp_path / "data/a.bmp", spoiled.side_by_side(retina[:, ::-1], retina))
     write(tmp_path / "data/b.bmp", np.ascontiguousarray(np.rot90(retina)))

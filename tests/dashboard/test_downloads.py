@@ -35,6 +35,7 @@ LABELS = {"score": "paper", "threshold": "0.6", "scheme": "garway-heath", "eye":
 QUESTION = "The file's name says right eye, but the disc looks like a left eye's."
 
 
+@pytest.mark.long
 def test_every_download_says_what_the_screen_says(visit, tmp_path, flat, retina):
     (tmp_path / "models").mkdir()
     model = shutil.copy(flat, tmp_path / "models/mine.keras")

@@ -58,6 +58,7 @@ def test_the_page_shows_what_the_api_computes(visit, server, eye):
     visit(server, explore.page.url.removeprefix(server.url)).shows_scores(expected)
 
 
+@pytest.mark.long
 def test_all_twenty_vote_and_the_gallery_finds_a_models_mistakes(visit, server, eye):
     explore = visit(server)
     explore.pick("Model", "Xception, fold 3")
@@ -232,7 +233,7 @@ def test_nothing_overflows_on_a_tablet_or_a_laptop(visit, server, width, scheme)
 def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(visit, server):
     explore = visit(server, width=390, height=800, has_touch=True, is_mobile=True)
     explore.shows()
-    page, pictures = explore.page, explore.panes.locator(".picture > svg")
+    page, pictures = explore.page, explore.panes.locator("figure svg")
     upper, lower = (picture.bounding_box() for picture in pictures.all())
     assert min(upper["width"], lower["width"]) > 350
     assert lower["y"] > upper["y"] + upper["height"]

@@ -43,6 +43,7 @@ def downloaded_table(explore):
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
+@pytest.mark.long
 def test_the_view_is_in_the_address_and_the_csv_is_the_screens(visit, server):
     explore = visit(server, "Models")
     explore.says("The model PRIVATE.keras is left out")

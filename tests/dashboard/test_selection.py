@@ -150,6 +150,7 @@ def test_a_methods_settings_outlast_another_method_and_a_reload(visit, server):
     expect(box).to_have_value("3")
 
 
+@pytest.mark.long
 def test_values_that_mean_nothing_give_the_defaults(visit, server):
     nonsense = "method=x&model=x&threshold=500&opacity=nan&side=x&turn=45&part=-1&page=9&score="
     comes_to(visit(server, f"?{nonsense}"), view_at_rest(visit(server, method=None)))
@@ -173,6 +174,7 @@ def test_quick_clicks_choose_no_side_and_a_chosen_one_stays_with_its_eye(visit, 
     explore.shows("Photograph 1", "Right eye (OD), as you chose")
 
 
+@pytest.mark.long
 def test_an_opened_folder_is_named_and_its_address_works_only_with_the_secret(visit, server, home):
     owner = visit(server)
     owner.says(f"Open folder: {home / 'data'}")

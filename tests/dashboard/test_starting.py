@@ -13,6 +13,7 @@ from support import RETINA, write
 from fundus_core.locations import ROOT
 
 
+@pytest.mark.long
 def test_streamlit_run_shows_the_sample_and_gets_a_folder(visit, tmp_path):
     write(tmp_path / "mine/normal.jpg", RETINA.read_bytes())
     command = [sys.executable, "-m", "streamlit", "run", "app.py"]

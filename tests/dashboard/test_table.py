@@ -74,6 +74,7 @@ def test_the_file_has_the_screens_cells_in_the_screens_order(visit, server):
     expect(table.locator("tbody th")).to_have_text(["1", "2", "3"])
 
 
+@pytest.mark.long
 def test_the_marked_row_is_the_open_eye(visit, server):
     explore = visit(server, TABLE)
     rows = explore.page.locator(".st-key-batch tbody tr")

@@ -19,6 +19,7 @@ def server(tmp_path_factory):
         yield running
 
 
+@pytest.mark.long
 def test_the_owner_assigns_a_column_and_a_reload_keeps_it(visit, server):
     explore = visit(server)
     explore.says('Not read: "**Outcome**".')
@@ -33,6 +34,7 @@ def test_the_owner_assigns_a_column_and_a_reload_keeps_it(visit, server):
     expect(explore.tiles).to_have_text(["1", "2"])
 
 
+@pytest.mark.long
 def test_another_visitor_sees_nothing_of_the_table(visit, server):
     explore = visit(server, secret=None)
     explore.shows("Grad-CAM")

@@ -3,6 +3,7 @@
 import shutil
 from urllib.parse import parse_qs
 
+import pytest
 from driving import FUNDUS_APP, serving
 from playwright.sync_api import expect
 
@@ -19,6 +20,7 @@ def test_the_first_screen_is_an_eye_that_the_twenty_call_glaucoma(eye):
     assert first.rim().thinnest == "TI"
 
 
+@pytest.mark.long
 def test_an_edit_is_dragged_scored_kept_in_the_address_and_undone(visit, tmp_path, eye, flat):
     (tmp_path / "models").mkdir()
     model = shutil.copy(flat, tmp_path / "models/mine.keras")
@@ -47,6 +49,8 @@ def test_an_edit_is_dragged_scored_kept_in_the_address_and_undone(visit, tmp_pat
 
         page.reload()
         explore.says(said)
+        explore.shows("Sample · simulated")  # until then the page shifts under the pointer
+        explore.is_at_rest()
         explore.press("What is this eye's rim worth to the score?")
         explore.says(smallest_sentence(analyse_rim(eye, model)))
         page.get_by_role("button", name="Undo").click()

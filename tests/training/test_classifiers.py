@@ -41,6 +41,7 @@ def trained(clinic, tmp_path_factory):
     return out
 
 
+@pytest.mark.long
 def test_trained_folds_replace_the_shipped_ones(trained, clinic, command, monkeypatch):
     monkeypatch.setenv("FUNDUS_MODELS", str(trained))
     normal, painted = (predict(read_eye(clinic / f"{n}.png"), "resnet50").models for n in (8, 9))
@@ -53,11 +54,13 @@ def test_trained_folds_replace_the_shipped_ones(trained, clinic, command, monkey
     )
 
 
+@pytest.mark.long
 def test_a_control_trains_on_until_it_fits_its_labels(trained):
     card = read_card(trained / "resnet50-1-shuffled.safetensors")
     assert (card["kind"], card["fit"], len(card["seen"])) == ("shuffled", 1, 8)
 
 
+@pytest.mark.long
 def test_training_resumes_its_own_work_only(trained, clinic, command, tmp_path):
     shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
     first, second = (tmp_path / f"resnet50-{fold}.safetensors" for fold in (1, 2))
