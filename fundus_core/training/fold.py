@@ -113,6 +113,6 @@ def fit_probe(
     penalty = recipe.resaving_penalty * (shifts.T @ shifts) / len(shifts) + ridge
     whiten = np.linalg.inv(np.linalg.cholesky(penalty)).T.astype(np.float32)
     regression = LogisticRegression(
-        C=1 / len(rows), fit_intercept=False, class_weight="balanced", max_iter=500
+        alpha=len(rows), fit_intercept=False, class_weight="balanced", max_iter=500
     ).fit(rows @ whiten, np.tile(labels, len(outputs.pooled)))
     return whiten @ regression.coef_[0], penalty.astype(np.float32)

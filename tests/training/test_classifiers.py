@@ -88,6 +88,7 @@ def test_a_base_without_imagenet_weights_is_distilled(trained, clinic, command, 
     assert normal < painted
 
 
+@pytest.mark.long
 def test_a_new_architecture_takes_one_file_and_one_registry_line(
     trained, clinic, eye, command, tmp_path, monkeypatch
 ):
