@@ -85,9 +85,13 @@ def choose_part(visitor: Visitor, item: Item, count: int) -> int:
     if count == 1:
         return 1
     part = min(visitor.parts.get(item.id, 1), count)
-    initial, bound = selection.watch(
-        "part", part, lambda new: selection.change(**remembered(visitor, item.id, new)), item.id
-    )
+
+    def select(new: int) -> None:
+        selection.change(**remembered(visitor, item.id, new))
+
+    # This widget and the side's vanish while a disc is being found, and can then report their first
+    # value as if it were a click. So each is made anew, with its present value as the first.
+    initial, bound = selection.watch("part", part, select, (item.id, part))
     st.segmented_control(
         f"**This picture shows {count} eyes**, counted from the left. Show:",
         range(1, count + 1),
@@ -110,7 +114,8 @@ def choose_side_and_turn(visitor: Visitor, item: Item | None, eye: Eye | None) -
 def _choose_side(item: Item, eye: Eye) -> None:
     """Ask whether it is a right or a left eye. Neither is marked while the side is in doubt."""
     side = None if eye.laterality.question else eye.side
-    initial, bound = selection.watch("side", side, _of_this(item, "side"), (item.id, eye.part))
+    identity = (item.id, eye.part, side)
+    initial, bound = selection.watch("side", side, _of_this(item, "side"), identity)
     st.segmented_control(
         "This photograph is of the",
         _SIDES,
