@@ -34,12 +34,13 @@ def _silenced_stderr() -> Iterator[None]:
 
 @contextmanager
 def _no_collections() -> Iterator[None]:
-    """They would take a quarter of the import's time."""
+    """They would take a quarter of the import's time, and later go through all its objects again."""
     was_on = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        gc.freeze()
         if was_on:
             gc.enable()
 

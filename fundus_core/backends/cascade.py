@@ -7,7 +7,7 @@ import numpy as np
 
 from fundus_core.backends.keras_model import KerasNetwork
 from fundus_core.backends.protocol import Classifier
-from fundus_core.backends.shared_trunk.folds import assemble, fold_network
+from fundus_core.backends.shared_trunk.folds import fold_network, without_weights
 from fundus_core.backends.shared_trunk.network import FoldNetwork, Graphs
 from fundus_core.backends.shared_trunk.plan import plan_of
 from fundus_core.models.model import STAGES, Model
@@ -26,7 +26,7 @@ def randomized_network(model: Model) -> Classifier:
         return replace(trained, weights=trained.weights | head)
     if model.randomized == 2:
         return FoldNetwork(graphs, untrained.weights)
-    stem = assemble((model.size, model.size, 3), [model.base.architecture.stem])
+    stem = without_weights((model.size, model.size, 3), [model.base.architecture.stem])
     kept = {node.name: graphs.weights[node.name] for node in plan_of(stem) if node.weights}
     trunk = untrained.graphs.weights | kept
     mixed = Graphs(graphs.trunk, graphs.last_stage, graphs.head, trunk, graphs.grid)

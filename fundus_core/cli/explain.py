@@ -43,8 +43,9 @@ def explain(
     from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.export.rows import SCORE_COLUMNS, score_row
     from fundus_core.metrics.sector_scores import check_threshold
+    from fundus_core.models.read_ahead import read_ahead
     from fundus_core.saliency.registry import DEFAULT_METHOD, select_methods, settings_of
-    from fundus_core.tasks.explanation import check_pairs, explain_many
+    from fundus_core.tasks.explanation import check_pairs, default_model, explain_many
     from fundus_core.tasks.result import Display, Result, layers_for
     from fundus_core.tasks.task import remembering
 
@@ -59,6 +60,7 @@ def explain(
     eyes = each_eye(
         paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
     )
+    read_ahead(models or map(default_model, select_methods(methods)))
 
     failed, saver = False, Saver(out, for_print, pdf)
     first = SCORE_COLUMNS.index("call")  # later columns were added after the paths

@@ -31,6 +31,7 @@ def predict(
 ) -> None:
     """Score photographs for glaucoma, with all the models that vote, unless some are named."""
     from fundus_core.cli.photographs import each_eye, with_part
+    from fundus_core.models.read_ahead import read_ahead
     from fundus_core.tasks.facts import flattened, prediction_facts, table_columns
     from fundus_core.tasks.prediction import predict_each
 
@@ -40,6 +41,7 @@ def predict(
     eyes = each_eye(
         paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
     )
+    read_ahead(models)
     failed = False
     with results_csv(csv, table_columns(models)) if csv else nullcontext() as write:
         for facts, result in predict_each((_described(*pair) for pair in eyes), models):

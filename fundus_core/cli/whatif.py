@@ -47,6 +47,7 @@ def whatif(
     from fundus_core.anatomy.sectors import scheme_named
     from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.export.whatif_files import analysis_facts, whatif_facts, whatif_files
+    from fundus_core.models.read_ahead import read_ahead
     from fundus_core.storage import write_whole
     from fundus_core.tasks import whatif as task
     from fundus_core.tasks.eye import Eye
@@ -60,6 +61,7 @@ def whatif(
     eyes = each_eye(
         paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
     )
+    read_ahead(models)
 
     def saved(found: Eye | FundusError) -> Row:
         if isinstance(found, FundusError):

@@ -22,7 +22,7 @@ from fundus_core.errors import FundusError
 from fundus_core.locations import cache_folder
 from fundus_core.tasks.task import Task
 from fundus_core.worker.cache import Results
-from fundus_core.worker.process import FAILED
+from fundus_core.worker.process import FAILED, READ_AHEAD
 
 PAUSE_AFTER_SECONDS = 3.0
 DROP_AFTER_SECONDS = 120.0
@@ -76,9 +76,12 @@ class _Request:
 
 
 class Engine:
-    """A task runs while someone keeps asking for it. Left alone it pauses, and later is dropped."""
+    """A task runs while someone keeps asking for it. Left alone it pauses, and later is dropped.
 
-    def __init__(self, cache: Path) -> None:
+    If it `reads_ahead`, the first worker reads the voting models' weights as it starts.
+    """
+
+    def __init__(self, cache: Path, *, reads_ahead: bool = False) -> None:
         self._results = Results(cache)
         self._runs: dict[str, _Run] = {}
         self._requests: dict[str, _Request] = {}
@@ -86,7 +89,7 @@ class Engine:
         self._last_asked = 0.0
         self._closed = False
         self._has_seen_forgotten = False
-        self._worker = _Worker()
+        self._worker = _Worker(*[READ_AHEAD] * reads_ahead)
         self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
         self._thread.start()
 
@@ -249,12 +252,12 @@ class Engine:
 class _Worker:
     """The engine's end of the pipes. The worker is ready once it has loaded TensorFlow."""
 
-    def __init__(self) -> None:
+    def __init__(self, *flags: str) -> None:
         # -P and PYTHONPATH: import this very package, whatever the current folder holds.
         paths = [str(Path(fundus_core.__file__).parents[1]), os.environ.get("PYTHONPATH")]
         self.is_ready = False
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fundus_core.worker.process"],
+            [sys.executable, "-P", "-m", "fundus_core.worker.process", *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
@@ -285,4 +288,4 @@ _engine_for = functools.cache(Engine)
 def shared_engine() -> Engine:
     """The one engine of this process."""
     with _starting:
-        return _engine_for(cache_folder())
+        return _engine_for(cache_folder(), reads_ahead=True)

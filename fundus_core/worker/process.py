@@ -8,15 +8,19 @@ be unpickled leaves the stream in step.
 import os
 import pickle
 import signal
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from fundus_core.errors import FundusError
+from fundus_core.models.catalogue import select_models
+from fundus_core.models.read_ahead import read_ahead
 from fundus_core.saliency.own import load_own_methods
 
 FAILED = "The computation failed. The server's log says why."
+READ_AHEAD = "--read-ahead"
 Running = dict[str, Iterator[tuple[float, Any]]]
 
 
@@ -29,6 +33,9 @@ def serve() -> None:
         pickle.dump(message, replies)
         replies.flush()
 
+    if READ_AHEAD in sys.argv:
+        with suppress(FundusError, OSError):  # which a task that needs these models will report
+            read_ahead(select_models("all"))
     try:
         import fundus_core.runtime  # noqa: F401  (loads while the first page is drawn)
     except FundusError:

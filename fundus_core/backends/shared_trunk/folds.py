@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from fundus_core.backends.shared_trunk.plan import (
 from fundus_core.models.architectures import Architecture
 from fundus_core.models.architectures.architecture import LayerWeights, Stage
 from fundus_core.models.model import Base, Model
+from fundus_core.models.read_ahead import take_weights
 from fundus_core.models.weights import (
     base_weights,
     fold_file,
@@ -70,11 +72,23 @@ def build_trunk_and_last_stage(base: Base) -> tuple[keras.Model, keras.Model]:
     return trunk, build(trunk.output_shape[1:], stages[2:], weights)
 
 
+def without_weights(shape: tuple[int, ...], stages: Sequence[Stage]) -> keras.Model:
+    """Assemble a model that only describes its layers, and takes no memory for their weights."""
+
+    def describe() -> keras.Model:
+        with keras.StatelessScope(initialize_variables=False):
+            return assemble(shape, stages)
+
+    # Keras notes the weights for each thread, and would create them when it next builds a model there.
+    with ThreadPoolExecutor(1) as own_thread:
+        return own_thread.submit(describe).result()
+
+
 @functools.cache
 def _plans(architecture: Architecture) -> tuple[list[Node], list[Node], list[Node]]:
     size, stages = architecture.size, architecture.stages
-    trunk = assemble((size, size, 3), stages[:2])
-    last_stage = assemble(trunk.output_shape[1:], stages[2:])
+    trunk = without_weights((size, size, 3), stages[:2])
+    last_stage = without_weights(trunk.output_shape[1:], stages[2:])
     # Two thin layers give what the one Flatten-to-Dense kernel does, at a sixtieth of the work.
     thin = [
         keras.layers.Flatten(),
@@ -82,14 +96,14 @@ def _plans(architecture: Architecture) -> tuple[list[Node], list[Node], list[Nod
         keras.layers.Dense(HIDDEN_UNITS, "relu", name="hidden"),
         keras.layers.Dense(2, name="output"),
     ]
-    head = assemble(last_stage.output_shape[1:], thin)
+    head = without_weights(last_stage.output_shape[1:], thin)
     return plan_of(trunk, shared=True), with_side_branches(plan_of(last_stage)), plan_of(head)
 
 
 @functools.cache
 def _shared(base: Base) -> tuple[Graphs, Tensors, dict[str, np.ndarray]]:
     """The graphs, which hold the trunk; the last stage's kernels; and its biases, by layer."""
-    (trunk, last_stage, head), weights = _plans(base.architecture), base_weights(base)
+    (trunk, last_stage, head), weights = _plans(base.architecture), take_weights(base)
     graphs = Graphs(trunk, last_stage, head, tensors_for(trunk, weights), base.architecture.grid)
     unchanged = [node for node in last_stage if not node.name.endswith((".down", ".up"))]
     layers = [node.name.removesuffix(".up") for node in last_stage if node.name.endswith(".up")]

@@ -49,10 +49,13 @@ class Graphs:
     ) -> None:
         self.trunk, self.last_stage, self.head = trunk, last_stage, head
         self.weights, self.grid = weights, grid
+        self._has_winograd = any(node.kind == "winograd" for node in trunk)
         self.tail = _traced(self._tail)
         self.gradients = _traced(functools.partial(self._gradients, False))
         self.guided_gradients = _traced(functools.partial(self._gradients, True))
-        self._keeping = _traced(self._keep)
+        self._keeping = {
+            plain: _traced(functools.partial(self._keep, plain)) for plain in (False, True)
+        }
         self._from_node = functools.cache(lambda n: _traced(functools.partial(self._features, n)))
         self._single, self.single_tail = _Latest(), _Latest()
 
@@ -69,13 +72,15 @@ class Graphs:
         return (self._single if len(images) == 1 else _batch).get(self, images, compute)
 
     def kept(self, images: np.ndarray) -> Values:
-        return _kept.get(self, images, lambda images: self._keeping({INPUT: images}))
+        # A map from one gradient shows each ReLU that rounding tips. A mean over many does not.
+        keeping = self._keeping[len(images) == 1 or not self._has_winograd]
+        return _kept.get(self, images, lambda images: keeping({INPUT: images}))
 
     def _features(self, done: int, given: Values) -> tf.Tensor:
         return forward(self.trunk[done:], self.weights, given)[self.trunk[-1].name]
 
-    def _keep(self, given: Values) -> Values:
-        values = forward(self.trunk, self.weights, given, plain=True)
+    def _keep(self, plain: bool, given: Values) -> Values:
+        values = forward(self.trunk, self.weights, given, plain=plain)
         return {name: values[name] for name in (*needed_backward(self.trunk), self.trunk[-1].name)}
 
     def _head(self, weights: Tensors, x: tf.Tensor, guided: bool) -> tuple[tf.Tensor, tf.Tensor]:

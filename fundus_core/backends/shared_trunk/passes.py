@@ -20,7 +20,7 @@ LOWEST = float(np.finfo(np.float32).min)
 def forward(plan: list[Node], weights: Tensors, given: Values, *, plain: bool = False) -> Values:
     """Every node's output, by name.
 
-    A gradient needs the `plain` pass: other rounding would tip a few ReLUs and maxima the other way.
+    The `plain` pass does without Winograd's algorithm, whose rounding tips a few ReLUs and maxima.
     """
     values, readers = dict(given), Counter(name for node in plan for name in node.inputs)
     joined = {name for node in plan if node.kind == "join" for name in node.inputs}
