@@ -61,11 +61,21 @@ class Study:
             )
         return {"stated": {}} | about | {"format": self.format}
 
-    def batches(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
-        """After a kill a row can come twice, until the next run."""
+    def batches(
+        self, columns: list[str], *, repeating: Collection[str] = ()
+    ) -> Iterator[pa.RecordBatch]:
+        """Read those columns. After a kill a row can come twice, until the next run.
+
+        The `repeating` ones come as dictionaries, which is many times quicker.
+        """
+        schema = pa.schema(
+            x.with_type(pa.dictionary(pa.int32(), x.type)) if x.name in repeating else x
+            for x in self.schema
+        )
+        parquet = pyarrow.dataset.ParquetFileFormat(dictionary_columns=repeating)
         try:
-            source = pyarrow.dataset.dataset(list(map(str, self.files)), self.schema)
-            yield from source.to_batches(columns=columns, batch_size=2**14, fragment_readahead=1)
+            source = pyarrow.dataset.dataset(list(map(str, self.files)), schema, parquet)
+            yield from source.to_batches(columns=columns, batch_size=2**12, fragment_readahead=2)
         except (pa.ArrowException, OSError) as error:
             raise UnreadableFile(
                 "A file of this study is damaged, or is just being written."

@@ -14,6 +14,7 @@ from fundus_core.dashboard.shared.components import show_chart
 from fundus_core.dashboard.shared.downloads import csv_button
 from fundus_core.figures import study_charts
 from fundus_core.metrics.bins import THRESHOLDS
+from fundus_core.study.reading import rescored
 from fundus_core.text import findings
 from fundus_core.text.findings import StudyFigure, name_of
 
@@ -66,9 +67,8 @@ def show_thresholds(part: StudyPart) -> None:
     method = _pick("Method", part.scores().methods)
     each = {}
     for threshold in THRESHOLDS:
-        shown = _figure(replace(part, threshold=threshold), "mean_scores", method=method)
-        figure = replace(shown.figure, title=f"Mean score of {name_of(method)}")
-        each[threshold] = replace(shown, figure=figure)
+        figure = _mean_score_at(part, method, threshold)
+        each[threshold] = ShownFigure("mean_scores", replace(part, threshold=threshold), figure)
     st.text("\n".join(f"At {t:.0%}: {shown.figure.sentence}" for t, shown in each.items()))
     table = pd.concat(shown.figure.estimates.table.assign(threshold=t) for t, shown in each.items())
     chosen = each[part.threshold]
@@ -122,13 +122,20 @@ def _figure(part: StudyPart, kind: str, **options: Any) -> ShownFigure:
 
 
 @st.cache_resource(max_entries=24, show_spinner=False)
-def _computed(part: StudyPart, kind: str, method: str | None = None, **options: Any) -> StudyFigure:
-    """Make the figure of `findings.of_<kind>`: for one `method`, on the eyes that have them all."""
-    scores = part.scores()
-    if method:
-        scores = scores.complete(scores.is_trained).part(methods=[method])
-    figure: StudyFigure = getattr(findings, f"of_{kind}")(scores, **options)
+def _computed(part: StudyPart, kind: str, **options: Any) -> StudyFigure:
+    """Make the figure of `findings.of_<kind>`."""
+    figure: StudyFigure = getattr(findings, f"of_{kind}")(part.scores(), **options)
     return figure
+
+
+@st.cache_resource(max_entries=36, show_spinner="Reading the study")
+def _mean_score_at(part: StudyPart, method: str, threshold: float) -> StudyFigure:
+    """Make one method's figure, on the eyes that have all of the part's methods."""
+    scores = part.scores()
+    scores = scores.complete(scores.is_trained).part(methods=[method])
+    if threshold != part.threshold:
+        scores = rescored(part.study, scores, part.measure, part.scheme, threshold)
+    return replace(findings.of_mean_scores(scores), title=f"Mean score of {name_of(method)}")
 
 
 def _pick(label: str, options: list[str]) -> str:
