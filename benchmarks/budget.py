@@ -1,4 +1,4 @@
-"""How near Score-CAM's default budget comes to the exact map. About an hour on two cores.
+"""How near Score-CAM's default budget comes to the exact map. One to three hours on two cores.
 
 usage: python benchmarks/budget.py FOLDER [ARCHITECTURE...]
 

@@ -2,6 +2,9 @@
 
 usage: python benchmarks/peers.py FOLDER XPLIQUE_PYTHON [ARCHITECTURE...]
 
+An ARCHITECTURE can also be a class of keras.applications, such as MobileNetV2. That times a user's
+own Keras file. Its weights are random, so its Score-CAM says nothing about the budget.
+
 Xplique needs an environment of its own, whose interpreter is XPLIQUE_PYTHON:
     pip install tensorflow==2.20.0 "tensorflow-probability[tf]" opencv-python-headless einops
     pip install scikit-learn scikit-image matplotlib deprecated
@@ -45,7 +48,9 @@ def product(work, name):
 
     eyes = [read_eye(path) for path in json.loads((work / "eyes.json").read_text())]
 
-    def run(methods, models=f"{name}-1", settings=None):
+    is_own = not name.islower()
+
+    def run(methods, models=work / "model.keras" if is_own else f"{name}-1", settings=None):
         return lambda eye: list(explain_many(eye, models, methods, EQUAL | (settings or {})))
 
     def mean_seconds(action):
@@ -58,6 +63,8 @@ def product(work, name):
     times["exact"] = seconds(run("scorecam", settings={"scorecam.masks": "all"}), eyes[1])
     times["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     times |= {"eight": seconds(run(EIGHT), eyes[2]), "nine": mean_seconds(run("all"))}
+    if is_own:
+        return times
     run("gradcam", name)(eyes[0])
     return times | {"five folds": seconds(run("all", name), eyes[2])}
 
@@ -143,20 +150,39 @@ def xplique(work, name):
 TOOLS = {tool.__name__: tool for tool in (product, tf_keras_vis, xplique)}
 
 
+def save_application(name, crops, path):
+    """Give the name of its CAM layer."""
+    from fundus_core.runtime import keras
+
+    keras.utils.set_random_seed(0)
+    model = getattr(keras.applications, name)(weights=None, input_shape=crops.shape[1:], classes=2)
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.momentum = 0.0
+    model(crops, training=True)  # without real statistics, the activations would vanish
+    model.save(path)
+    return [layer.name for layer in model.layers if len(layer.output.shape) == 4][-1]
+
+
 def measure(name, paths, xplique_python):
     from fundus_core import read_eye
     from fundus_core.models.architectures import ARCHITECTURES
 
-    architecture, times = ARCHITECTURES[name], {}
+    architecture, times = ARCHITECTURES.get(name), {}
+    crops = np.float32(
+        [read_eye(p).crop(architecture.size if architecture else 224) for p in paths]
+    )
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        export = ["-m", "fundus_core", "export", f"{name}-1", work / "model.keras"]
-        subprocess.run([sys.executable, *export], check=True)
+        if architecture:
+            export = ["-m", "fundus_core", "export", f"{name}-1", work / "model.keras"]
+            subprocess.run([sys.executable, *export], check=True)
+            cam_layer = architecture.cam_layer
+        else:
+            cam_layer = save_application(name, crops, work / "model.keras")
         (work / "eyes.json").write_text(json.dumps(paths))
-        (work / "cam_layer").write_text(architecture.cam_layer)
-        np.save(
-            work / "crops.npy", np.float32([read_eye(p).crop(architecture.size) for p in paths])
-        )
+        (work / "cam_layer").write_text(cam_layer)
+        np.save(work / "crops.npy", crops)
         for tool in TOOLS:
             python = xplique_python if tool == "xplique" else sys.executable
             subprocess.run([python, __file__, "--tool", tool, work, name], check=True)
@@ -180,6 +206,8 @@ def main(folder, xplique_python, *names):
     results = {name: measure(name, paths, xplique_python) for name in names or ARCHITECTURES}
     print("| Seconds, and times faster |", " | ".join(results), "| Geometric mean |")
     for job in next(iter(results.values()))[1]:
+        if any(job not in ours for ours, _ in results.values()):
+            continue
         ratios = [best[job] / ours[job] for ours, best in results.values()]
         cells = [
             f"{ours[job]:.2f}, {x:.1f}x"

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fundus_core.backends.batch_norm import fold_batch_norms
 from fundus_core.backends.receptive import POOLS, grids
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.models.architectures import Grid
@@ -110,6 +111,7 @@ class KerasNetwork:
         """The network takes the model over."""
         if isinstance(model, keras.Sequential):
             model = keras.Model(model.inputs[0], model.outputs[0])
+        fold_batch_norms(model, keep=spec.cam_layer)
         for layer in (model, *_layers(model)):
             layer.dtype_policy = "float32"
             if layer.name == spec.cam_layer:
