@@ -1,4 +1,4 @@
-"""Fold a Keras model's batch normalization into its convolutions, which saves a third of each pass."""
+"""Fold a Keras model's batch normalization into its convolutions, which shortens each pass."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def fold_batch_norms(model: keras.Model, keep: str | None = None) -> None:
         for node in nodes:
             if type(norm := node.operation) is layers.BatchNormalization:
                 given = id(node.input_tensors[0])
-                convolution = maker.get(given)
+                convolution: Any = maker.get(given)
                 is_a_pair = readers[given] == calls[norm] == calls[convolution] == 1
                 if is_a_pair and _can_fold(convolution, norm) and convolution.name != keep:
                     _fold(convolution, norm)

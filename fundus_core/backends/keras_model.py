@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fundus_core.backends.batch_norm import fold_batch_norms
+from fundus_core.backends.latest import Latest
 from fundus_core.backends.receptive import POOLS, grids
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.models.architectures import Grid
@@ -41,6 +42,7 @@ class _Traced:
         self.gradients = trace(functools.partial(self._gradients, {}))
         self.guided_gradients = trace(functools.partial(self._gradients, _GUIDED))
         self.forward.get_concrete_function()
+        self.single = Latest()
 
     def _margins(self, images: tf.Tensor, sign: tf.Tensor) -> tf.Tensor:
         matrix, offset = (array.astype(np.float32) for array in self.spec.affine)
@@ -120,19 +122,14 @@ class KerasNetwork:
         return cls(_Traced(model, spec, size, name), sign)
 
     def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
-        margins = self._run(self.traced.forward, images)[0].numpy()
-        if not np.isfinite(margins).all():
-            raise FundusError(
-                f"{self.traced.name} gives no finite score. Is its preprocessing right?"
-            )
-        return np.asarray(margins)
+        return self.sign * self._forward(images)[0]
 
     def margin(self, image: np.ndarray) -> float:
-        return float(self.margins(image[None])[0])
+        return self.sign * float(self._forward_of_one(image)[0][0])
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        _, activations, gradients = self._run(self.traced.forward, image[None])
-        return activations.numpy()[0], gradients.numpy()[0]
+        _, activations, gradients = self._forward_of_one(image)
+        return activations[0].copy(), self.sign * gradients[0]
 
     def base_activations(self, image: np.ndarray) -> np.ndarray:
         return self.activations(image)[0]
@@ -155,6 +152,21 @@ class KerasNetwork:
     @property
     def grid(self) -> Grid:
         return self.traced.grid
+
+    def _forward(self, images: np.ndarray) -> list[np.ndarray]:
+        """Give the margins, the CAM layer and its gradients, as if `sign` were 1."""
+        given = images.astype(np.float32, copy=False)
+        outputs = [np.asarray(x) for x in self.traced.forward(given, np.float32(1))]
+        if not np.isfinite(outputs[0]).all():
+            raise FundusError(
+                f"{self.traced.name} gives no finite score. Is its preprocessing right?"
+            )
+        return outputs
+
+    def _forward_of_one(self, image: np.ndarray) -> list[np.ndarray]:
+        """A score and the CAM that follows it take one pass, for either class."""
+        outputs: list[np.ndarray] = self.traced.single.get(self.traced, image[None], self._forward)
+        return outputs
 
     def _run(self, graph: Any, images: np.ndarray) -> Any:
         return graph(images.astype(np.float32, copy=False), np.float32(self.sign))

@@ -133,7 +133,7 @@ class Model:
     @functools.cached_property
     def size(self) -> int:
         if self.backend == "keras":
-            return keras_files.input_size(self.path, self.spec)
+            return _input_size(self.path, self.spec, _stamp(self.path))
         return self.base.architecture.size
 
     @functools.cached_property
@@ -291,6 +291,12 @@ def _checked(path: Path, *stamps: object) -> Model:
     except (KeyError, TypeError) as error:
         raise FundusError(f"{path.name} is not laid out as a model's file is.") from error
     return model
+
+
+@functools.lru_cache(maxsize=64)
+def _input_size(path: Path, spec: InputSpec, stamp: object) -> int:
+    """Reading a large model's layers takes longer than its Grad-CAM does."""
+    return keras_files.input_size(path, spec)
 
 
 @functools.cache

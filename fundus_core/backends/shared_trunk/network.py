@@ -7,30 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from fundus_core.backends.latest import Latest
 from fundus_core.backends.shared_trunk.passes import Values, backward, forward, needed_backward
 from fundus_core.backends.shared_trunk.patches import Patcher
 from fundus_core.backends.shared_trunk.plan import INPUT, Node, Tensors
 from fundus_core.models.architectures import Grid
 from fundus_core.runtime import tf
 
-
-class _Latest:
-    """The result for the last images given, so that sister folds and methods share a pass."""
-
-    def __init__(self) -> None:
-        self._held: tuple[object, np.ndarray, Any] = (None, np.empty(0), None)
-
-    def get(self, owner: object, images: np.ndarray, compute: Callable[[np.ndarray], Any]) -> Any:
-        held = self._held
-        if held[0] is not owner or not np.array_equal(held[1], images):
-            self._held = held = (None, np.empty(0), None)  # which frees its memory first
-            copy = images.astype(np.float32)
-            self._held = held = (owner, copy, compute(copy))
-        return held[2]
-
-
 # These are large, so all architectures share them.
-_kept, _patcher, _batch = _Latest(), _Latest(), _Latest()
+_kept, _patcher, _batch = Latest(), Latest(), Latest()
 
 
 class Graphs:
@@ -57,7 +42,7 @@ class Graphs:
             plain: _traced(functools.partial(self._keep, plain)) for plain in (False, True)
         }
         self._from_node = functools.cache(lambda n: _traced(functools.partial(self._features, n)))
-        self._single, self.single_tail = _Latest(), _Latest()
+        self._single, self.single_tail = Latest(), Latest()
 
     def features(self, images: np.ndarray, near: np.ndarray | None = None) -> tf.Tensor:
         def compute(images: np.ndarray) -> tf.Tensor:
