@@ -68,7 +68,9 @@ def option(explore, label, name):
 
 
 def at_rest(explore):
-    expect(explore.page.locator(".st-key-reliability")).to_contain_text("study")
+    checks = explore.page.locator(".st-key-reliability")
+    expect(checks).to_contain_text("Report (PDF)")
+    expect(checks).not_to_contain_text("not every check is in")
     explore.shows()
 
 
