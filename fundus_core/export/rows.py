@@ -19,6 +19,7 @@ SCORE_COLUMNS = list(
             *("eye", "model", "method", "p_glaucoma", "pixels", *REGIONS, "call", "estimate"),
             *("leader", "shown_score", *_LABELS.split(), *_LABELLED_SHARES, "simulated"),
             *("half", "extent", "direction", "p_restored", *_STRENGTHS, "vcdr", "summary"),
+            "precision",
         ]
     )
 )
@@ -32,6 +33,7 @@ def result_facts(result: Result) -> Row:
         "model": explanation.model.name,
         "method": explanation.method.id,
         "settings": explanation.settings,
+        "precision": explanation.precision,
         "p_glaucoma": explanation.p_glaucoma,
         "call": explanation.call,
         "explained_class": explanation.explained_class,
@@ -82,6 +84,7 @@ def labels(results: list[Result]) -> Row:
         "model": _each_once(x.model.name for x in explanations),
         "method": _each_once(x.method.id for x in explanations),
         "settings": _each_once(map(settings_list, explanations)),
+        "precision": _each_once(x.precision for x in explanations),
         "explained_class": _each_once(x.explained_class for x in explanations),
         "score": display.score,
         "threshold": display.threshold,

@@ -24,7 +24,8 @@ def occlusion(
     )
     windows = [tuple(slice(starts[i], starts[i] + square) for i in place) for place in places]
 
-    cover, intact = plain_image(image, fill, seed), network.margin(image)
+    # The intact margin is rounded as the others are.
+    cover, intact = plain_image(image, fill, seed), network.margins(image[None])[0]
     drops, covered = np.zeros((size, size)), np.zeros((size, size))
     for batch in batches(len(windows)):
         images = np.repeat(image[None], batch.stop - batch.start, axis=0)

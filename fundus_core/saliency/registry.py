@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fundus_core.errors import FundusError
+from fundus_core.precision import Precision
 from fundus_core.saliency import cams, gradients, integrated, occlusion, scorecam
 from fundus_core.saliency.options import Option, Value
 from fundus_core.saliency.step import Step
@@ -23,7 +24,8 @@ KINDS: dict[Kind, str] = {
 class Family:
     """One computation, which may give several methods' maps. Raise `version` when they change.
 
-    If it `differentiates_crop` itself, the model's score comes from the same forward pass.
+    If it `differentiates_crop` itself, the model's score comes from the same forward pass. `precision`
+    is the coarsest whose error was measured to be below the method's own noise.
     """
 
     name: str
@@ -31,6 +33,12 @@ class Family:
     options: tuple[Option, ...] = ()
     version: int = 1
     differentiates_crop: bool = False
+    precision: Precision = "float32"
+
+    def precision_with(self, settings: Settings) -> Precision:
+        """Rounding the forward pass was measured only with the default settings, and any seed."""
+        is_usual = all(settings[x.name] == x.default for x in self.options if x.name != "seed")
+        return "float32" if self.precision == "bfloat16" and not is_usual else self.precision
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,7 @@ _NOISY = Family(
         Option("sigma", "Noise, of 255", 5.0, (0.1, 100.0)),
         _SEED,
     ),
+    precision="bfloat16",
 )
 _INTEGRATED = Family(
     "intgrad",
@@ -66,6 +75,7 @@ _INTEGRATED = Family(
         Option("baseline", "Starting picture", "black", words=("black", "white", "random")),
         replace(_SEED, only_with="random"),
     ),
+    precision="bfloat16 backward",
 )
 _OCCLUSION = Family(
     "occlusion",
@@ -76,12 +86,14 @@ _OCCLUSION = Family(
         Option("fill", "Cover", "mean", words=("mean", "grey", "black", "noise")),
         replace(_SEED, only_with="noise"),
     ),
+    precision="bfloat16",
 )
 _SCORECAM = Family(
     "scorecam",
     scorecam.score_cam,
     (Option("masks", "Masks to run", "auto", (1, 4096), ("auto", "all")),),
     version=2,
+    precision="bfloat16",
 )
 _EXTRAS = Family("extras", cams.extra_cams)
 

@@ -15,11 +15,12 @@ import pyarrow.dataset
 import pyarrow.parquet
 
 from fundus_core.errors import FundusError, UnreadableFile
+from fundus_core.precision import only_float32
 from fundus_core.storage import write_whole
 from fundus_core.study import known_rows
 from fundus_core.study.rows import KEY, SCHEMA
 
-FORMAT = 2
+FORMAT = 3
 _PARTS_A_FILE = 400
 
 
@@ -99,6 +100,10 @@ class Study:
         """What the study is about after those additions. Raises if one contradicts it."""
         if not self.exists and self._joined:
             raise FundusError("That folder holds other Parquet files. Choose another --out.")
+        if only_float32() and any(map(_is_rounded, self.batches(["precision"]))):
+            raise FundusError(
+                "This study has maps in less than float32, which is asked for. Choose another --out."
+            )
         about: dict[str, Any] = (
             self.about() if self.exists else {"format": self.format, "stated": {}}
         )
@@ -118,6 +123,8 @@ class Study:
         write_whole(self._about, json.dumps(about, indent=1, sort_keys=True).encode())
 
     def add(self, rows: pa.Table) -> None:
+        if only_float32() and _is_rounded(rows):
+            raise FundusError("A worker has used bfloat16. Set FUNDUS_PRECISION there too.")
         _write(self.folder / "_parts", rows)
 
     def correct(self, labels: Mapping[str, str | None], stale: set[str]) -> None:
@@ -129,7 +136,7 @@ class Study:
             rows = pyarrow.parquet.read_table(file)
             new = list(map(labels.get, eyes, rows["label"].to_pylist(), strict=True))
             rows = rows.set_column(
-                self.schema.names.index("label"), "label", pa.array(new, pa.string())
+                rows.column_names.index("label"), "label", pa.array(new, pa.string())
             )
             if len(rows := rows.filter([eye not in stale for eye in eyes])):
                 _write(file.parent, rows, over=file)
@@ -156,7 +163,7 @@ class Study:
         known = {key for table in tables for key in self._keys(table)}
         for start in range(0, len(parts), _PARTS_A_FILE):
             some = parts[start : start + _PARTS_A_FILE]
-            rows = pa.concat_tables(map(pyarrow.parquet.read_table, some))
+            rows = pyarrow.parquet.read_table(some, schema=self.schema, partitioning=None)
             rows = rows.filter([key not in known for key in self._keys(rows)])
             if len(rows):
                 _write(
@@ -187,7 +194,7 @@ class Study:
 class KnownAnswers(Study):
     """The rows of a study's tests with a known answer, in a folder inside the study's."""
 
-    format = 1
+    format = 2
     schema = known_rows.SCHEMA
     key = known_rows.KEY
 
@@ -197,6 +204,11 @@ class KnownAnswers(Study):
             self.about()
         rows = pa.Table.from_batches(self.batches(self.schema.names), self.schema).to_pandas()
         return rows.drop_duplicates(self.key, ignore_index=True)
+
+
+def _is_rounded(rows: pa.Table | pa.RecordBatch) -> bool:
+    """Rows of earlier formats have no precision, and are all in float32."""
+    return not {*rows["precision"].unique().to_pylist()} <= {None, "float32"}
 
 
 def _write(folder: Path, rows: pa.Table, *, over: Path | None = None) -> None:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from fundus_core.anatomy.marker import marked
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS, SCHEMES, directions
+from fundus_core.backends.protocol import Classifier
 from fundus_core.errors import FundusError
 from fundus_core.locations import SHIPPED_MODELS
 from fundus_core.metrics.sector_scores import (
@@ -23,6 +24,7 @@ from fundus_core.metrics.sector_scores import (
     scored_area,
 )
 from fundus_core.models.model import Model
+from fundus_core.precision import Precision
 from fundus_core.saliency import removal
 from fundus_core.saliency.own import load_own_methods
 from fundus_core.saliency.registry import Family, Method, method_named, settings_of
@@ -33,7 +35,7 @@ KEY = ["photograph", "test", "planted", "model", "method"]
 # The least rise of the margin, in logits, that counts as a response to what was planted.
 RESPONSE = 0.5
 _TEXTS = """test planted photograph dataset image label patient eye worse_half
-model architecture method explained_class"""
+model architecture method precision explained_class"""
 _CURVES = ("deletion", "insertion", "random_deletion", "random_insertion")
 SCHEMA = pa.schema(
     [
@@ -98,12 +100,16 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
     if margin_before is not None and margin - margin_before < RESPONSE:
         return [case | shared | {"method": x} for case in piece.cases for x in piece.methods]
 
-    networks = {"glaucoma": network, "normal": network.opposite}
+    def speaking_for(explained: str, precision: Precision = "float32") -> Classifier:
+        network = load_network(model, precision)
+        return network if explained == "glaucoma" else network.opposite
 
     @functools.cache
-    def maps(explained: str, family: Family) -> dict[str, np.ndarray]:
-        *_, last = family.run(networks[explained], image, **settings_of(family, piece.settings))
-        return last.maps
+    def maps(explained: str, family: Family) -> tuple[dict[str, np.ndarray], Precision]:
+        settings = settings_of(family, piece.settings)
+        precision = model.precision_for(family.precision_with(settings))
+        *_, last = family.run(speaking_for(explained, precision), image, **settings)
+        return last.maps, precision
 
     rows = []
     for case in piece.cases:
@@ -113,12 +119,13 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
         if is_removal:
             reference = removal.reference_for(image, explained, eye.side)
             follow = functools.partial(
-                removal.removal_curves, networks[explained], image, reference
+                removal.removal_curves, speaking_for(explained), image, reference
             )
             *_, (_, at_random) = follow(removal.random_orders())
         for method in map(method_named, piece.methods):
-            saliency = maps(explained, method.family)[method.id]
-            row = case | shared | {"method": method.id, "explained_class": explained}
+            of_family, precision = maps(explained, method.family)
+            saliency, row = of_family[method.id], case | shared
+            row |= {"method": method.id, "precision": precision, "explained_class": explained}
             row |= _scores(saliency, method, regions)
             if is_removal:
                 ordered = at_random  # an empty map gives no order

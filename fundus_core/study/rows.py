@@ -27,6 +27,7 @@ SCHEMA = pa.schema(
         ("p_glaucoma", pa.float32()),
         ("explained_class", pa.string()),
         ("method", pa.string()),
+        ("precision", pa.string()),
         ("pixels", pa.int32()),
         *((region, pa.float32()) for region in REGIONS),
         ("rim", pa.binary()),
@@ -95,6 +96,7 @@ def _row(shared: Mapping[str, Any], explanation: Explanation, bin_of: np.ndarray
         "p_glaucoma": explanation.p_glaucoma,
         "explained_class": explanation.explained_class,
         "method": explanation.method.id,
+        "precision": explanation.precision,
         "pixels": 0,
     }
     if scores := explanation.scores():

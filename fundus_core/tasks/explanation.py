@@ -31,6 +31,7 @@ from fundus_core.models.catalogue import (
     select_models,
 )
 from fundus_core.models.ensemble import Ensemble
+from fundus_core.precision import Precision
 from fundus_core.saliency.registry import (
     DEFAULT_METHOD,
     QUICK_METHODS,
@@ -61,6 +62,7 @@ class Progress:
     seconds: float
     votes: Prediction | None = None
     by_group: dict[str, np.ndarray] = field(default_factory=dict)
+    precision: Precision = "float32"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,8 @@ class Explanation:
         For the ensemble, each member's score.
     settings, notes : dict
         The method's settings, and what it reports of its own accuracy.
+    precision : {"float32", "bfloat16", "bfloat16 backward"}
+        What the method's passes ran in. The score is always computed in float32.
 
     Examples
     --------
@@ -124,6 +128,10 @@ class Explanation:
     @property
     def notes(self) -> dict[str, float]:
         return self.progress.step.notes
+
+    @property
+    def precision(self) -> Precision:
+        return self.progress.precision
 
     @property
     def is_final(self) -> bool:
@@ -333,11 +341,14 @@ def compute_maps(
 
     load_network(model)  # which is no part of the seconds
     seconds, resumed = 0.0, time.perf_counter()
-    explained, p_glaucoma = explained_network(crop, model, for_gradient=family.differentiates_crop)
+    precision = model.precision_for(family.precision_with(settings))
+    explained, p_glaucoma = explained_network(
+        crop, model, precision, for_gradient=family.differentiates_crop
+    )
     steps = family.run(explained, crop.astype(np.float32), **settings)
     while step := _advance(steps):
         seconds += time.perf_counter() - resumed
-        yield Progress(step, p_glaucoma, seconds)
+        yield Progress(step, p_glaucoma, seconds, precision=precision)
         resumed = time.perf_counter()
 
 
@@ -351,12 +362,12 @@ def _advance(steps: Iterator[Step]) -> Step | None:
 
 
 def explained_network(
-    crop: np.ndarray, model: Model, *, for_gradient: bool = False
+    crop: np.ndarray, model: Model, precision: Precision, *, for_gradient: bool = False
 ) -> tuple[Classifier, float]:
     """The network whose margin speaks for the class that it predicts, and its score for glaucoma."""
     from fundus_core.backends.loading import load_network
 
-    network = load_network(model)
+    network = load_network(model, precision)
     margin = network.margin_before_gradient(crop) if for_gradient else network.margin(crop)
     p_glaucoma = float(expit(margin))
     return network if predicted_class(p_glaucoma) == "glaucoma" else network.opposite, p_glaucoma

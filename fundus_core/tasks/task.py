@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fundus_core.precision import may_round
 from fundus_core.tasks.provenance import fingerprint
 
 
@@ -28,7 +29,7 @@ class Task[Result]:
     @cached_property
     def key(self) -> str:
         """The cache key. It is made from every argument, so none can be forgotten."""
-        parts = (self.name, fingerprint(self.arguments), self.may_be_stored)
+        parts = (self.name, fingerprint(self.arguments), self.may_be_stored, may_round())
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def result(self) -> Result:

@@ -133,14 +133,14 @@ def settings_list(explanation: Explanation) -> str:
 
 
 def settings_note(explanation: Explanation) -> str:
-    settings = settings_list(explanation)
+    settings = _settings_and_precision(explanation)
     return f"{settings and f'Settings: {settings}.'} {accuracy_note(explanation)}".strip()
 
 
 def small_print(results: list[Result]) -> list[str]:
     """Give what a file of one eye's results must say: side, outlines, scoring, settings and doubts."""
     eye, explanations = results[0].explanation.eye, [result.explanation for result in results]
-    settings = {x.method.title: settings_list(x) for x in explanations if x.settings}
+    settings = {x.method.title: _settings_and_precision(x) for x in explanations if x.settings}
     lines = [
         f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}. "
         + (wheel_note(results[0]) if len(results) == 1 else scoring_note(results[0].display)),
@@ -148,6 +148,11 @@ def small_print(results: list[Result]) -> list[str]:
         *doubt_sentences(results),
     ]
     return list(filter(None, lines))
+
+
+def _settings_and_precision(explanation: Explanation) -> str:
+    rounding = "" if explanation.precision == "float32" else f", in {explanation.precision}"
+    return settings_list(explanation) + rounding
 
 
 def _called(explanation: Explanation) -> str:

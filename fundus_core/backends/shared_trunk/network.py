@@ -10,8 +10,9 @@ import numpy as np
 from fundus_core.backends.latest import Latest
 from fundus_core.backends.shared_trunk.passes import Values, backward, forward, needed_backward
 from fundus_core.backends.shared_trunk.patches import Patcher
-from fundus_core.backends.shared_trunk.plan import INPUT, Node, Tensors
+from fundus_core.backends.shared_trunk.plan import INPUT, Node, Tensors, without_winograd
 from fundus_core.models.architectures import Grid
+from fundus_core.precision import Precision
 from fundus_core.runtime import tf
 
 # These are large, so all architectures share them.
@@ -43,6 +44,19 @@ class Graphs:
         }
         self._from_node = functools.cache(lambda n: _traced(functools.partial(self._features, n)))
         self._single, self.single_tail = Latest(), Latest()
+        self._copy = functools.cache(_in_bfloat16)
+
+    @functools.cached_property
+    def rounded(self) -> Graphs:
+        """The same graphs in bfloat16, where Winograd's algorithm gains nothing."""
+        trunk = without_winograd(self.trunk)
+        weights = self.round(trunk, self.weights)
+        return Graphs(trunk, self.last_stage, self.head, weights, self.grid)
+
+    def round(self, plan: list[Node], weights: Tensors) -> Tensors:
+        """Turn that plan's kernels and biases into bfloat16. What folds share is copied once."""
+        names = [node.name for node in plan if node.kind in ("convolve", "depthwise")]
+        return weights | {name: [self._copy(x.ref()) for x in weights[name][:2]] for name in names}
 
     def features(self, images: np.ndarray, near: np.ndarray | None = None) -> tf.Tensor:
         def compute(images: np.ndarray) -> tf.Tensor:
@@ -65,7 +79,7 @@ class Graphs:
         return forward(self.trunk[done:], self.weights, given)[self.trunk[-1].name]
 
     def _keep(self, plain: bool, given: Values) -> Values:
-        values = forward(self.trunk, self.weights, given, plain=plain)
+        values = forward(without_winograd(self.trunk) if plain else self.trunk, self.weights, given)
         return {name: values[name] for name in (*needed_backward(self.trunk), self.trunk[-1].name)}
 
     def _head(self, weights: Tensors, x: tf.Tensor, guided: bool) -> tuple[tf.Tensor, tf.Tensor]:
@@ -80,27 +94,36 @@ class Graphs:
         activations = forward(self.last_stage, weights, given)[self.last_stage[-1].name]
         return activations, *self._head(weights, activations, guided=False)
 
-    def _gradients(self, guided: bool, kept: Values, weights: Tensors) -> tuple[tf.Tensor, ...]:
+    def _gradients(
+        self, guided: bool, kept: Values, weights: Tensors, *rounded: Tensors
+    ) -> tuple[tf.Tensor, ...]:
+        """With the fold's `rounded` weights too, only the way back is in bfloat16."""
         values = forward(self.last_stage, weights, {INPUT: kept[self.trunk[-1].name]})
         margins, gradients = self._head(weights, values[self.last_stage[-1].name], guided)
+        back, weights = (self.rounded, rounded[0]) if rounded else (self, weights)
+        gradients = tf.cast(gradients, back.weights[back.trunk[1].name][0].dtype)
         gradients = backward(self.last_stage, weights, values, gradients, guided=guided)
-        return margins, backward(self.trunk, self.weights, kept, gradients, guided=guided)
+        return margins, backward(back.trunk, back.weights, kept, gradients, guided=guided)
 
 
 @dataclass(frozen=True, eq=False)
 class FoldNetwork:
     """A fold as a `Classifier`. `undoing` takes back the fold's own changes.
 
-    `sign` is 1 if its margin speaks for glaucoma, else -1.
+    `sign` is 1 if its margin speaks for glaucoma, else -1. `precision` is that of `margins` and
+    the gradients; `margin` and the activations are always in float32.
     """
 
     graphs: Graphs
     weights: Tensors
     undoing: Tensors = field(default_factory=dict)
     sign: int = 1
+    precision: Precision = "float32"
 
     def margins(self, images: np.ndarray, *, near: np.ndarray | None = None) -> np.ndarray:
-        return self.sign * np.asarray(self._tail(images, near)[1])
+        graphs, weights = self._for_batches
+        features = graphs.features(images, near)
+        return self.sign * np.asarray(graphs.tail({INPUT: features}, weights)[1])
 
     def margin(self, image: np.ndarray) -> float:
         return self.sign * float(self._tail_of_one(image)[1][0])
@@ -117,11 +140,19 @@ class FoldNetwork:
         return self.sign * float(self.graphs.tail({INPUT: features}, self.weights)[1][0])
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
-        graph = self.graphs.guided_gradients if guided else self.graphs.gradients
-        return np.asarray(graph(self.graphs.kept(images), self._signed_weights)[1])
+        return self.margins_and_gradients(images, guided=guided)[1]
 
-    def margins_and_gradients(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        margins, gradients = self.graphs.gradients(self.graphs.kept(images), self._signed_weights)
+    def margins_and_gradients(
+        self, images: np.ndarray, *, guided: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        graphs, weights = self._for_batches
+        # A guided gradient does not just change its sign with the class, so the logits are swapped.
+        kernel, bias = weights["output"]
+        given = [weights | {"output": [kernel[:, :: self.sign], bias[:: self.sign]]}]
+        if self.precision == "bfloat16 backward":
+            given.append(graphs.round(graphs.last_stage, weights))
+        graph = graphs.guided_gradients if guided else graphs.gradients
+        margins, gradients = graph(graphs.kept(images), *given)
         return np.asarray(margins), np.asarray(gradients)
 
     @functools.cached_property
@@ -133,17 +164,22 @@ class FoldNetwork:
         return self.graphs.grid
 
     @functools.cached_property
-    def _signed_weights(self) -> Tensors:
-        """A guided gradient does not just change its sign with the class, so the logits are swapped."""
-        kernel, bias = self.weights["output"]
-        return self.weights | {"output": [kernel[:, :: self.sign], bias[:: self.sign]]}
+    def _for_batches(self) -> tuple[Graphs, Tensors]:
+        if self.precision != "bfloat16":
+            return self.graphs, self.weights
+        return self.graphs.rounded, self.graphs.round(self.graphs.last_stage, self.weights)
 
-    def _tail(self, images: np.ndarray, near: np.ndarray | None = None) -> tuple[tf.Tensor, ...]:
-        return self.graphs.tail({INPUT: self.graphs.features(images, near)}, self.weights)
+    def _tail(self, images: np.ndarray) -> tuple[tf.Tensor, ...]:
+        return self.graphs.tail({INPUT: self.graphs.features(images)}, self.weights)
 
     def _tail_of_one(self, image: np.ndarray) -> tuple[tf.Tensor, ...]:
         """A score and the CAM that follows it take one pass, for either class."""
         return self.graphs.single_tail.get(self.weights, image[None], self._tail)
+
+
+def _in_bfloat16(reference: Any) -> tf.Tensor:
+    with tf.init_scope():  # which keeps it out of a graph that is being traced
+        return tf.cast(reference.deref(), tf.bfloat16)
 
 
 def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -154,7 +190,9 @@ def _traced(function: Callable[..., Any]) -> Callable[..., Any]:
         # Folds can differ in the rank of their changes.
         widths = tuple(node[0].shape[-1] for each in weights for node in each.values())
         if widths not in graphs:
-            batches = {name: tf.TensorSpec((None, *x.shape[1:])) for name, x in given.items()}
+            batches = {
+                name: tf.TensorSpec((None, *x.shape[1:]), x.dtype) for name, x in given.items()
+            }
             fixed = tf.nest.map_structure(tf.TensorSpec.from_tensor, weights)
             traceable = tf.function(function, autograph=False)
             graphs[widths] = traceable.get_concrete_function(batches, *fixed)

@@ -1,32 +1,25 @@
 """Run a plan forwards, and backwards to its input.
 
 The backward pass is written out, so that sister folds can share a forward pass, and nothing is kept
-for the weights' gradients.
+for the weights' gradients. A node computes in its weights' precision, or else in its input's.
 """
 
 from collections import Counter, defaultdict
 from dataclasses import replace
-
-import numpy as np
 
 from fundus_core.backends.shared_trunk import winograd
 from fundus_core.backends.shared_trunk.plan import INPUT, NO_PADDING, Node, Tensors, same_padding
 from fundus_core.runtime import tf
 
 Values = dict[str, tf.Tensor]
-LOWEST = float(np.finfo(np.float32).min)
+LOWEST = -3e38  # which is finite in bfloat16 too
 
 
-def forward(plan: list[Node], weights: Tensors, given: Values, *, plain: bool = False) -> Values:
-    """Every node's output, by name.
-
-    The `plain` pass does without Winograd's algorithm, whose rounding tips a few ReLUs and maxima.
-    """
+def forward(plan: list[Node], weights: Tensors, given: Values) -> Values:
+    """Every node's output, by name."""
     values, readers = dict(given), Counter(name for node in plan for name in node.inputs)
     joined = {name for node in plan if node.kind == "join" for name in node.inputs}
     for node in plan:
-        if plain and node.kind == "winograd":
-            node = replace(node, kind="convolve")
         inputs = [values[name] for name in node.inputs]
         if (
             node.kind == "sum"
@@ -55,7 +48,8 @@ def backward(
         gradient = tf.add_n(arriving.pop(node.name))
         if node.relu:
             gradient = tf.nn.relu(gradient) if guided else gradient
-            gradient = tf.raw_ops.ReluGrad(gradients=gradient, features=values[node.name])
+            features = tf.cast(values[node.name], gradient.dtype)
+            gradient = tf.raw_ops.ReluGrad(gradients=gradient, features=features)
         gradients = _reverse(node, weights.get(node.name, []), values, gradient)
         for name, part in zip(node.inputs, gradients, strict=True):
             arriving[name].append(part)
@@ -64,6 +58,7 @@ def backward(
 
 def apply(node: Node, weights: list[tf.Tensor], inputs: list[tf.Tensor]) -> tf.Tensor:
     x, strides = inputs[0], [1, node.stride, node.stride, 1]
+    x = tf.cast(x, weights[0].dtype) if weights else x
     match node.kind:
         case "scale":
             return x * weights[0] + weights[1]
@@ -93,6 +88,7 @@ def apply(node: Node, weights: list[tf.Tensor], inputs: list[tf.Tensor]) -> tf.T
 def _reverse(
     node: Node, weights: list[tf.Tensor], values: Values, gradient: tf.Tensor
 ) -> list[tf.Tensor]:
+    gradient = tf.cast(gradient, weights[0].dtype) if weights else gradient
     match node.kind:
         case "scale":
             return [gradient * weights[0]]
@@ -119,9 +115,15 @@ def _reverse(
         # Only beside its own forward operation does this one get the fast kernel.
         x, ksize = _padded(node, values[node.inputs[0]]), [1, *node.window, 1]
         pooled = tf.nn.max_pool2d(x, ksize, strides, _mode(node))
-        gradient = tf.raw_ops.MaxPoolGrad(
-            orig_input=x, orig_output=pooled, grad=gradient, ksize=ksize, strides=strides, padding=_mode(node)
-        )  # fmt: skip
+        routed = tf.raw_ops.MaxPoolGrad(
+            orig_input=x,
+            orig_output=pooled,
+            grad=tf.cast(gradient, x.dtype),
+            ksize=ksize,
+            strides=strides,
+            padding=_mode(node),
+        )
+        gradient = tf.cast(routed, gradient.dtype)
     else:
         channels = weights[0].shape[2]
         shape = [tf.shape(gradient)[0], top + height + bottom, left + width + right, channels]

@@ -96,7 +96,7 @@ class Patcher:
         if own.equal(wanted):
             return tf.convert_to_tensor(patch)
         known, patch = self.known[name], np.asarray(patch)
-        read = np.full((len(patch), *wanted.size, known.shape[-1]), fill, np.float32)
+        read = np.full((len(patch), *wanted.size, known.shape[-1]), fill, known.dtype)
         for canvas, corner, new, start in zip(read, wanted.starts, patch, own.starts, strict=True):
             _paste(canvas, known, -corner)
             _paste(canvas, new, start - corner)

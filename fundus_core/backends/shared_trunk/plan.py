@@ -74,6 +74,10 @@ def with_side_branches(plan: list[Node]) -> list[Node]:
     return [new for x in plan for new in (branched(x) if x.kind == "convolve" else [x])]
 
 
+def without_winograd(plan: list[Node]) -> list[Node]:
+    return [replace(node, kind="convolve") if node.kind == "winograd" else node for node in plan]
+
+
 def output_size(node: Node) -> np.ndarray:
     """Its rows and columns."""
     return (node.shapes[0][:2] + np.sum(node.padding, axis=1) - node.window) // node.stride + 1

@@ -76,7 +76,7 @@ def _show_shapley(subject: Subject, tiles: list[Tile]) -> None:
         chart = comparison_charts.shapley_agreement(rhos)
         show_chart(chart, "causal-rhos", caption if is_complete else None)
         st.caption(f"{note} {scoring_note(display)}")
-    about = labels(results) | dict.fromkeys(("method", "settings", *_OF_SCORES))
+    about = labels(results) | dict.fromkeys(("method", "settings", "precision", *_OF_SCORES))
     rows = [{"reference": "Shapley value", **values, "rho": None, "area_only": None} | about]
     rows += [rho_row(*pair, [x]) for pair, x in zip(rhos.values(), results, strict=True)]
     csv_button(rows, file_name(subject.eye, "shapley"), "csv-shapley", disabled=not is_complete)
@@ -111,7 +111,7 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
     st.caption(note)
     _show_areas(curves | {"Random": at_random})
     about = {name: labels([result]) for name, result in named.items()}
-    about["Random"] = labels(results) | {"method": None, "settings": None}
+    about["Random"] = labels(results) | {"method": None, "settings": None, "precision": None}
     rows = [
         {
             "order": name,
@@ -119,6 +119,7 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
             "deleted_or_inserted": step / removal.CELLS,
             "logit": float(x),
             "area": float(each.areas[number].mean()),
+            "curve_precision": each.precision,
         }
         | {key: value for key, value in about[name].items() if key not in _OF_SCORES}
         for name, each in {**curves, "Random": at_random}.items()
