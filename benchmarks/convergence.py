@@ -5,6 +5,7 @@ usage: python benchmarks/convergence.py FOLDER [ARCHITECTURE...]
 Ten eyes that no model learned from are drawn by seed, and go to the five folds in turn.
 """
 
+import functools
 import itertools
 import sys
 
@@ -15,17 +16,43 @@ from fundus_core import explain
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import select_models
 from fundus_core.saliency.integrated import allowed_error
+from fundus_core.tasks.explanation import explained_network
+
+EVEN_STEPS = (9, 17, 33, 65, 129, 257)
+
+
+def even_steps(explanation):
+    """The fewest evenly spaced steps, as Xplique takes, with which the map is within that error."""
+    crop, change = explanation.crop.astype(np.float32), explanation.notes["margin_change"]
+    network, _ = explained_network(crop, explanation.model, "float32")
+
+    @functools.cache
+    def slope(place):
+        return np.sum(network.gradients(np.float32(place) * crop[None]) * crop, dtype=float)
+
+    for steps in EVEN_STEPS:
+        places = np.linspace(0, 1, steps)
+        if abs(np.trapezoid([*map(slope, places)], places) - change) <= allowed_error(change):
+            break
+    return steps
+
+
+def measure(eye, model):
+    notes = (explanation := explain(eye, model, "intgrad")).notes
+    within = notes["completeness_error"] <= allowed_error(notes["margin_change"])
+    return within, notes["completeness_error"], notes["steps_run"], even_steps(explanation)
+
 
 if __name__ == "__main__":
     eyes = drawn_eyes(sys.argv[1])
-    print("| | Within the allowed error | Largest error, logits | Median steps | Most steps |")
+    print(
+        "| | Within the allowed error | Largest error | Median steps | Most | Even steps | Most |"
+    )
     for name in sys.argv[2:] or ARCHITECTURES:
-        pairs = zip(eyes, itertools.cycle(select_models(name)))
-        notes = [explain(eye, model, "intgrad").notes for eye, model in pairs]
-        errors, steps = ([x[key] for x in notes] for key in ("completeness_error", "steps_run"))
-        within = sum(x["completeness_error"] <= allowed_error(x["margin_change"]) for x in notes)
+        folds = itertools.cycle(select_models(name))
+        within, errors, steps, even = zip(*map(measure, eyes, folds, strict=False), strict=True)
         print(
-            f"| {name} | {within} of {len(eyes)} | {max(errors):.2f} "
-            f"| {np.median(steps):.0f} | {max(steps)} |",
+            f"| {name} | {sum(within)} of {len(eyes)} | {max(errors):.2f} "
+            f"| {np.median(steps):.0f} | {max(steps)} | {np.median(even):.0f} | {max(even)} |",
             flush=True,
         )

@@ -139,11 +139,11 @@ class KerasNetwork:
 
     def gradients(self, images: np.ndarray, *, guided: bool = False) -> np.ndarray:
         graph = self.traced.guided_gradients if guided else self.traced.gradients
-        return np.asarray(self._run(graph, images)[1])
+        return _run(graph, images, self.sign)[1]
 
     def margins_and_gradients(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        margins, gradients = self._run(self.traced.gradients, images)
-        return np.asarray(margins), np.asarray(gradients)
+        margins, gradients = _run(self.traced.gradients, images, self.sign)
+        return margins, gradients
 
     @property
     def opposite(self) -> KerasNetwork:
@@ -155,8 +155,7 @@ class KerasNetwork:
 
     def _forward(self, images: np.ndarray) -> list[np.ndarray]:
         """Give the margins, the CAM layer and its gradients, as if `sign` were 1."""
-        given = images.astype(np.float32, copy=False)
-        outputs = [np.asarray(x) for x in self.traced.forward(given, np.float32(1))]
+        outputs = _run(self.traced.forward, images, 1)
         if not np.isfinite(outputs[0]).all():
             raise FundusError(
                 f"{self.traced.name} gives no finite score. Is its preprocessing right?"
@@ -168,8 +167,9 @@ class KerasNetwork:
         outputs: list[np.ndarray] = self.traced.single.get(self.traced, image[None], self._forward)
         return outputs
 
-    def _run(self, graph: Any, images: np.ndarray) -> Any:
-        return graph(images.astype(np.float32, copy=False), np.float32(self.sign))
+
+def _run(graph: Any, images: np.ndarray, sign: float) -> list[np.ndarray]:
+    return [np.asarray(x) for x in graph(images.astype(np.float32, copy=False), np.float32(sign))]
 
 
 def _mark_output(layer: keras.Layer) -> None:

@@ -106,7 +106,8 @@ def _scored(
         "method": pa.array(scores.methods, pa.string()),
     }
     repeating = [*axes, "area"]
-    for batch in study.batches([*repeating, kept, *[moved] * bool(moves)], repeating=repeating):
+    columns = [*repeating, kept, moved] if moves else [*repeating, kept]
+    for batch in study.batches(columns, repeating=repeating):
         places = np.array([_places(batch[name], values) for name, values in axes.items()])
         if not (wanted := (places >= 0).all(axis=0)).all():
             batch, places = batch.filter(wanted), places[:, wanted]

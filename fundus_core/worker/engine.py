@@ -89,7 +89,7 @@ class Engine:
         self._last_asked = 0.0
         self._closed = False
         self._has_seen_forgotten = False
-        self._worker = _Worker(*[READ_AHEAD] * reads_ahead)
+        self._worker = _Worker(READ_AHEAD) if reads_ahead else _Worker()
         self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
         self._thread.start()
 

@@ -66,7 +66,7 @@ def test_the_picker_knows_only_the_version_that_was_tested(study, monkeypatch):
 
 def test_a_newer_format_is_refused(tmp_path):
     results = made_up_known_answers(Study(tmp_path), 1).known_answers
-    results.describe(results.about() | {"format": 2})
+    results.describe(results.about() | {"format": results.format + 1})
     with pytest.raises(UnreadableFile, match="newer"):
         read_ranking(Study(tmp_path))
     (tmp_path / "_standings.json").write_text(json.dumps({"format": 2, "methods": {"grad": {}}}))

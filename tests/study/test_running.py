@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from support import json_lines, round_mask, write
 
@@ -105,6 +106,27 @@ def test_other_weights_or_settings_are_refused(command, arguments, whole, tmp_pa
     other = small_model(tmp_path / "small.keras", 1)
     assert "other weights for small.keras" in command(*arguments[:3], other, *out)[2]
     pd.testing.assert_frame_equal(table_of(tmp_path / "whole"), whole)
+
+
+def test_float32_is_not_asked_of_a_study_that_has_rounded_rows(
+    command, arguments, whole, tmp_path, monkeypatch
+):
+    study, rounded = Study(tmp_path / "whole"), whole.assign(precision="bfloat16", model="other")
+    rows = pa.Table.from_pandas(rounded, study.schema)
+    study.add(rows)
+    monkeypatch.setenv("FUNDUS_PRECISION", "float32")
+    assert "less than float32" in command(*arguments, "--out", study.folder)[2]
+    with pytest.raises(FundusError, match="worker"):
+        study.add(rows)
+
+
+def test_parts_from_before_precision_was_recorded_are_joined(whole, tmp_path):
+    study = Study(tmp_path / "older")
+    rows = pa.Table.from_pandas(whole, study.schema)
+    with study.writing():
+        study.add(rows[:5].drop_columns("precision"))
+        study.add(rows[5:])
+    assert table_of(study.folder)["precision"].isna().tolist() == [True] * 5 + [False] * 15
 
 
 def test_an_unsure_side_is_counted_and_replaced(command, arguments, tmp_path, monkeypatch):
