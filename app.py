@@ -9,12 +9,21 @@ from fundus_core.dashboard.explore import panels, table, whatif
 from fundus_core.dashboard.explore.editor import show_editor
 from fundus_core.dashboard.explore.prefetch import prefetch
 from fundus_core.dashboard.explore.trust import show_reliability
-from fundus_core.dashboard.shared import controls, edits, library, live, rim_edits, selection
+from fundus_core.dashboard.shared import (
+    controls,
+    edits,
+    identity,
+    library,
+    live,
+    rim_edits,
+    selection,
+)
 from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.gallery import photograph_picker
 from fundus_core.dashboard.shared.page import errors_as_messages, start_page
 from fundus_core.dashboard.shared.viewer import show_viewer
 from fundus_core.dashboard.shared.visitor import Item, Visitor, greet
+from fundus_core.dashboard.teaching.lists import bookmark_button
 from fundus_core.tasks.evidence import Evidence
 from fundus_core.tasks.result import Result
 from fundus_core.text.predictions import votes_sentence
@@ -38,6 +47,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
         if item is None or eye is None:
             return
         editing = selection.switch("Edit outlines", "edit")
+        bookmark_button(visitor, folder, item, eye.part or 1)
     with editing_rim:
         eye = whatif.show_whatif(visitor, item, eye, choice.model)
 
@@ -69,6 +79,8 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
             panels.show_prediction(result.explanation)
             agreement = st.container(key="agreement")
             panels.show_wheel(result)
+    with pictures:
+        identity.show_columns(item)
 
     details = st.grid(3, min_column_width=330, gap="medium")
     with details.container():
@@ -83,7 +95,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
                     agreement.markdown(votes_sentence(evidence.votes))
                 panels.show_votes(evidence.votes, choice.model)
         with trust:
-            show_reliability(evidence, display)
+            show_reliability(evidence, display, identity.whose(item, eye.side))
         prefetch(visitor, folder, item, eye, choice)
 
 
@@ -95,7 +107,7 @@ choice = None
 with st.container(), errors_as_messages():
     table.show_table(visitor, folder, item)
 with errors_as_messages():
-    with (pickers := st.container(horizontal=True, vertical_alignment="bottom")):
+    with (pickers := st.container(horizontal=True, vertical_alignment="bottom", key="below-table")):
         choice = controls.choose_model_and_method(ensembles=True)
     explore(visitor, item, choice, pickers)
 with st.sidebar:

@@ -1,4 +1,4 @@
-"""Where the product's own files, and its cache, lie."""
+"""Where the product's own files, its cache and the user's records lie."""
 
 import os
 from contextvars import ContextVar
@@ -28,6 +28,10 @@ def models_folders(*, also_hidden: bool = False) -> list[Path]:
     if own and not Path(own).is_dir():
         raise FundusError("FUNDUS_MODELS does not name a folder.")
     return [Path(own), SHIPPED_MODELS] if own else [SHIPPED_MODELS]
+
+
+def records_folder() -> Path:
+    return Path(os.environ.get("FUNDUS_RECORDS") or platformdirs.user_data_dir("fundus-saliency"))
 
 
 def cache_folder() -> Path:

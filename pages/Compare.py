@@ -56,4 +56,4 @@ with errors_as_messages():
         choice = controls.choose_model_and_method()
     compare(visitor, item, choice)
 with st.sidebar:
-    photograph_picker(visitor, folder, item, choice.model if choice else None, with_table=False)
+    photograph_picker(visitor, folder, item, choice.model if choice else None)

@@ -6,6 +6,7 @@ from support import RETINA, round_mask, write
 
 from fundus_core.anatomy.frame import Frame
 from fundus_core.photos.read import read_photograph
+from fundus_core.records.store import saved_store
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -15,7 +16,16 @@ def _own_settings(tmp_path_factory):
         for name in ("FUNDUS_MODELS", "FUNDUS_DATA", "FUNDUS_MIRROR", "FUNDUS_STUDY"):
             patch.delenv(name, raising=False)
         patch.setitem(os.environ, "FUNDUS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setitem(os.environ, "FUNDUS_RECORDS", str(tmp_path_factory.mktemp("records")))
+        patch.delenv("FUNDUS_PRECISION", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_records(_own_settings):
+    """Tests share dashboards, so none may leave its corrections to the next."""
+    yield
+    saved_store().file.unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,12 @@ def made_up(eye, method="gradcam", hour=5.2, *, saliency=None, model="resnet50-1
     progress = Progress(Step(1, {method: saliency.astype(np.float32)}, notes=notes), p, 0)
     settings = settings_of(METHODS[method].family, {})
     return Explanation(
-        eye, select_model(model), METHODS[method], settings, eye.crop(SIZE), progress
+        eye,
+        select_model(model, ensembles=True),
+        METHODS[method],
+        settings,
+        eye.crop(SIZE),
+        progress,
     )
 
 

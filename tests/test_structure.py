@@ -4,7 +4,7 @@ import sys
 
 from fundus_core.locations import ROOT
 
-LAYERS = """photos anatomy datasets models backends saliency metrics tasks worker study text figures
+LAYERS = """photos anatomy records datasets models backends saliency metrics tasks worker study text figures
 export training dashboard cli"""
 
 

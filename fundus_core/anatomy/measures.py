@@ -9,7 +9,7 @@ from fundus_core.anatomy.sectors import SECTORS, Scheme, directions
 from fundus_core.photos.photograph import Side
 
 ANGLES = np.arange(360) + 0.5
-_QUADRANTS = ("T", "S", "N", "I")
+QUADRANTS = ("T", "S", "N", "I")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,9 @@ def measure_rim(outlines: Outlines, side: Side, scheme: Scheme) -> Rim | None:
     def means(names: tuple[str, ...], index: np.ndarray) -> dict[str, float]:
         return {name: float(widths[index == i].mean()) for i, name in enumerate(names)}
 
-    quadrant_index = (ANGLES + 45) % 360 // 90
-    return Rim(
-        widths, means(SECTORS, scheme.sector_index(ANGLES)), means(_QUADRANTS, quadrant_index)
-    )
+    sectors = means(SECTORS, scheme.sector_index(ANGLES))
+    return Rim(widths, sectors, means(QUADRANTS, quadrant_index(ANGLES)))
+
+
+def quadrant_index(degrees: np.ndarray) -> np.ndarray:
+    return ((degrees + 45) % 360 // 90).astype(int)

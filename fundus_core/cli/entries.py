@@ -9,6 +9,7 @@ from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
 from fundus_core.datasets.survey import first_few
 from fundus_core.errors import FundusError
+from fundus_core.tasks.reading import with_corrections
 
 
 def find_entries(
@@ -28,4 +29,7 @@ def find_entries(
             known = first_few([f'"{header}"' for header in dataset.headers], 30) or "none"
             raise FundusError(f'There is no column "{wanted}" to assign. The choices are: {known}.')
     dataset.require(needs)
-    return dataset.entries
+    entries = with_corrections(dataset.entries)
+    if count := sum(bool(entry.corrections) for entry in entries):
+        print_line(f"Photographs with your corrections from the dashboard: {count:,}.", err=True)
+    return entries

@@ -46,6 +46,7 @@ def explain(
     from fundus_core.models.read_ahead import read_ahead
     from fundus_core.saliency.registry import DEFAULT_METHOD, select_methods, settings_of
     from fundus_core.tasks.explanation import check_pairs, default_model, explain_many
+    from fundus_core.tasks.facts import carried_cells, carried_headers
     from fundus_core.tasks.result import Display, Result, layers_for
     from fundus_core.tasks.task import remembering
 
@@ -57,7 +58,7 @@ def explain(
     settings_of(select_methods(methods)[0].family, settings)
     scheme_named(scheme)
     check_threshold(threshold)
-    eyes = each_eye(
+    entries, eyes = each_eye(
         paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
     )
     read_ahead(models or map(default_model, select_methods(methods)))
@@ -65,23 +66,27 @@ def explain(
     failed, saver = False, Saver(out, for_print, pdf)
     first = SCORE_COLUMNS.index("call")  # later columns were added after the paths
     index = ["file", *SCORE_COLUMNS[:first], "figure", "map", *SCORE_COLUMNS[first:]]
-    with results_csv(out / "index.csv", index, append=True) as add_to_index:
-        for file, found in eyes:
+    own = carried_headers(entries, index := [*index, "patient", "visit"])
+    with results_csv(out / "index.csv", [*index, *own.values()], append=True) as add_to_index:
+        for known, found in eyes:
             if isinstance(found, FundusError):
                 failed = True
-                print_failure({"file": file, "error": str(found)}, as_json=as_json)
+                print_failure(known | {"error": str(found)}, as_json=as_json)
                 continue
             run = remembering()
             for explanation in explain_many(found, models or None, methods, settings):
                 layers = layers_for(explanation.method)[:-1]
                 display = Display(layers, threshold=threshold, scheme=scheme, score=score)
                 result = Result.of(explanation, display).restored(run)
-                row: Row = {"file": file, **saver.save(result, run)}
-                add_to_index(row | score_row(result, "paper"))
+                row: Row = known | saver.save(result, run)
+                add_to_index(row | score_row(result, "paper") | carried_cells(known, own))
                 if as_json:
                     print_json(row)
                 else:
-                    name, written = with_part(file, found.part), row["pdf" if pdf else "figure"]
+                    name, written = (
+                        with_part(row["file"], found.part),
+                        row["pdf" if pdf else "figure"],
+                    )
                     said = " ".join([row["summary"], *row["doubts"].values()])
                     print_line(f"{name}, {row['model']}: {said} -> {written}")
     raise typer.Exit(int(failed))

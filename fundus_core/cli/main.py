@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from fundus_core.cli import app, download, evaluate, explain, models, predict, study, train, whatif
+from fundus_core.cli import (
+    app,
+    download,
+    evaluate,
+    explain,
+    models,
+    predict,
+    records,
+    study,
+    train,
+    whatif,
+)
 from fundus_core.errors import FundusError
 
 commands = typer.Typer(
@@ -28,6 +39,7 @@ for command in (
     study.study,
     study.findings,
     download.download,
+    records.records,
 ):
     commands.command()(command)
 

@@ -1,6 +1,7 @@
 """Rows as JSON lines, CSV files and text tables."""
 
 import csv
+import io
 import itertools
 import json
 import shutil
@@ -104,9 +105,12 @@ def _appending(path: Path, columns: list[str]) -> Iterator[Callable[[Row], None]
 
     earlier = path.read_bytes()
     header = next(csv.reader(earlier.decode("utf-8-sig", "replace").splitlines()))
+    names_of = {written: name for name, written in csv_header(columns).items()}
+    header = [names_of.get(written, written) for written in header]
     if added := [column for column in columns if column not in header]:
         first = earlier.splitlines()[0]
-        write_whole(path, b",".join([first, *map(str.encode, added)]) + earlier[len(first) :])
+        csv.writer(names := io.StringIO(), lineterminator="").writerow(csv_header(added).values())
+        write_whole(path, b",".join([first, names.getvalue().encode()]) + earlier[len(first) :])
     with _opened(path, "a") as file:
         if not earlier.endswith(b"\n"):
             file.write("\r\n")

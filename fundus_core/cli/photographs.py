@@ -14,6 +14,7 @@ from fundus_core.errors import FundusError
 from fundus_core.photos.orientation import Orientation
 from fundus_core.tasks.batch import read_eyes
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.facts import Row, entry_facts
 from fundus_core.tasks.reading import check_drawings
 
 _TURN_IT = "Turn it clockwise with --turn 90, 180 or 270, or say that it is upright with --turn 0."
@@ -25,8 +26,8 @@ def with_part(file: str, part: int | None) -> str:
 
 def each_eye(
     paths: list[Path], columns: list[str] | None, turn: int | None, mirror: bool, **stated: Any
-) -> Iterator[tuple[str, Eye | FundusError]]:
-    """Each eye or error, with its file named as the user would."""
+) -> tuple[list[Entry], Iterator[tuple[Row, Eye | FundusError]]]:
+    """Give the entries, and each eye or error with its patient and its `file` as the user names it."""
     check_drawings(stated["disc"], stated["cup"], stated["outlines"])
     orientation = Orientation.stated(turn, mirror)
     entries = find_entries(paths, columns)
@@ -34,12 +35,12 @@ def each_eye(
         raise FundusError(
             f"{' and '.join(given)} can describe only one eye, but there are {len(entries)} photographs."
         )
-    return _named_eyes(paths, entries, stated | {"orientation": orientation})
+    return entries, _named_eyes(paths, entries, stated | {"orientation": orientation})
 
 
 def _named_eyes(
     paths: list[Path], entries: list[Entry], stated: dict[str, Any]
-) -> Iterator[tuple[str, Eye | FundusError]]:
+) -> Iterator[tuple[Row, Eye | FundusError]]:
     as_given = {Path(os.path.abspath(path.expanduser())): path for path in paths}
     for entry, eye in read_eyes(
         tqdm(entries, disable=len(entries) == 1 or None), every_part=True, **stated
@@ -49,4 +50,4 @@ def _named_eyes(
         if isinstance(eye, Eye) and eye.question:
             remedy = _TURN_IT if eye.orientation_question else "Say which with --eye."
             print_line(f"{with_part(file, eye.part)}: {eye.question} {remedy}", err=True)
-        yield file, eye
+        yield {"file": file} | entry_facts(entry), eye

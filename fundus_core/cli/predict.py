@@ -32,28 +32,36 @@ def predict(
     """Score photographs for glaucoma, with all the models that vote, unless some are named."""
     from fundus_core.cli.photographs import each_eye, with_part
     from fundus_core.models.read_ahead import read_ahead
-    from fundus_core.tasks.facts import flattened, prediction_facts, table_columns
+    from fundus_core.tasks.facts import (
+        carried_cells,
+        carried_headers,
+        flattened,
+        prediction_facts,
+        table_columns,
+    )
     from fundus_core.tasks.prediction import predict_each
 
     if as_json and csv:
         raise FundusError("Choose --json or --csv, not both.")
     models = options.chosen_models(model or ["all"], preprocessing)
-    eyes = each_eye(
+    entries, eyes = each_eye(
         paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
     )
     read_ahead(models)
-    failed = False
-    with results_csv(csv, table_columns(models)) if csv else nullcontext() as write:
+    failed, own = False, carried_headers(entries, table_columns(models))
+    with (
+        results_csv(csv, [*table_columns(models), *own.values()]) if csv else nullcontext() as write
+    ):
         for facts, result in predict_each((_described(*pair) for pair in eyes), models):
             if result is None:
                 failed = True
                 print_failure(facts, as_json=as_json)
                 if write:
-                    write(facts)
+                    write(facts | carried_cells(facts, own))
                 continue
             facts |= prediction_facts(result)
             if write:
-                write(flattened(facts))
+                write(flattened(facts) | carried_cells(facts, own))
             elif as_json:
                 print_json(facts)
             else:
@@ -71,9 +79,9 @@ def predict(
     raise typer.Exit(int(failed))
 
 
-def _described(file: str, eye: Eye | FundusError) -> tuple[Row, Eye | None]:
+def _described(known: Row, eye: Eye | FundusError) -> tuple[Row, Eye | None]:
     from fundus_core.tasks.facts import eye_facts, rim_facts
 
     if isinstance(eye, FundusError):
-        return {"file": file, "error": str(eye)}, None
-    return {"file": file} | eye_facts(eye) | rim_facts(eye), eye
+        return known | {"error": str(eye)}, None
+    return known | eye_facts(eye) | rim_facts(eye), eye

@@ -58,7 +58,7 @@ def whatif(
     shares = _shares(thin or [])
     scheme_named(scheme)
     models = options.chosen_models(model or ["all"], preprocessing)
-    eyes = each_eye(
+    _, eyes = each_eye(
         paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
     )
     read_ahead(models)
@@ -79,18 +79,18 @@ def whatif(
         return row
 
     failed = False
-    for file, found in eyes:
+    for known, found in eyes:
         try:
-            row: Row = {"file": file} | saved(found)
+            row: Row = known | saved(found)
         except Refused as refusal:
             failed = True
-            print_failure({"file": file, "error": str(refusal)}, as_json=as_json)
+            print_failure(known | {"error": str(refusal)}, as_json=as_json)
             continue
         if as_json:
             print_json(row)
             continue
         ratios = f"Cup-to-disc ratio {row['vcdr_before']} to {row['vcdr_after']}."
-        name = with_part(file, row["part"])
+        name = with_part(row["file"], row["part"])
         print_line(f"{name}: {row['summary']} {ratios * bool(row['thin'])} -> {row['picture']}")
         for finding in row.get("findings", ()):
             print_line(f"  {finding}")

@@ -1,4 +1,4 @@
-"""A clinic's own table: a row for each photograph, with its diagnosis, side, patient or masks."""
+"""A clinic's own table: a row for each photograph, with whatever is known of it."""
 
 import re
 from collections import defaultdict
@@ -21,6 +21,7 @@ _EXPECTED = {
     "diagnosis": "glaucoma, normal or suspect",
     "side": "OD or OS",
     "split": "train or test",
+    "date": "it as 2026-03-31",
 }
 _LEGEND_HINT = ' Or explain every code in the header, as in "Eye (1=right, 2=left)".'
 # Where a row is, and what it says of its photograph.
@@ -82,8 +83,9 @@ def _read_sheet(sheet: Sheet, name: str, survey: Survey, is_inside: bool) -> lis
     if files:
         _check_no_row_is_hidden(sheet)
     columns = _other_columns(sheet, name, survey) if files else {}
-    _describe(sheet, name, files, columns, survey)
-    if not files or not columns:
+    others = _carried(sheet, {"file": files} | columns) if files else {}
+    _describe(sheet, name, files, columns, others, survey)
+    if not files or not (columns or others):
         return []
     paths, lost = {}, {}
     for number, written in files.values.items():
@@ -101,7 +103,7 @@ def _read_sheet(sheet: Sheet, name: str, survey: Survey, is_inside: bool) -> lis
     for role, column in columns.items():
         unclear = {
             number: f'the {role} "{cell}" is unclear. Write {_EXPECTED[role]}.'
-            + _LEGEND_HINT * cell.isdigit()
+            + _LEGEND_HINT * (cell.isdigit() and role != "date")
             for number, cell in column.unclear.items()
             if number in wanted
         }
@@ -110,7 +112,10 @@ def _read_sheet(sheet: Sheet, name: str, survey: Survey, is_inside: bool) -> lis
     for number, path in wanted.items():
         facts: dict[str, Any] = {_fact(role): c.values.get(number) for role, c in columns.items()}
         facts["drawing"] = drawings.get(number)
-        listings.append((f"{name}, row {number}", Entry(path, **facts)))
+        if date := facts.get("date"):
+            facts["visit"] = facts.get("visit") or date.isoformat()
+        cells = tuple((x, cell) for at, x in others.items() if (cell := sheet.rows[number].get(at)))
+        listings.append((f"{name}, row {number}", Entry(path, **facts, columns=cells)))
     return listings
 
 
@@ -140,27 +145,46 @@ def _other_columns(sheet: Sheet, name: str, survey: Survey) -> dict[str, Column]
     return columns
 
 
+def _carried(sheet: Sheet, columns: dict[str, Column]) -> dict[int, str]:
+    """Give the headers of the columns that go with each photograph as they are, by their place."""
+    read = [column for role, column in columns.items() if column.values and role != "date"]
+    taken = {header for column in read for header in (column.header, *column.header.split(" + "))}
+    others: dict[int, str] = {}
+    for place, header in sheet.header.items():
+        if header not in taken:
+            others[place] = f"{header} ({place + 1})" if header in others.values() else header
+    return others
+
+
 def _describe(
-    sheet: Sheet, name: str, files: Column | None, columns: dict[str, Column], survey: Survey
+    sheet: Sheet,
+    name: str,
+    files: Column | None,
+    columns: dict[str, Column],
+    others: dict[int, str],
+    survey: Survey,
 ) -> None:
     """Say in one line which column was read as what, or why the sheet is not used."""
-    used = {"file": files} | columns if files and columns else {}
-    read = {role: column for role, column in used.items() if column.values}
-    taken = {header for c in read.values() for header in (c.header, *c.header.split(" + "))}
-    others = [f'"{header}"' for header in sheet.header.values() if header not in taken]
-    if len(read) > 1:
+    if files and files.values and (columns or others):
+        read = {role: x for role, x in ({"file": files} | columns).items() if x.values}
         roles = ", ".join(
             f'"{column.header}" as {role}' + f" ({column.codes})" * bool(column.codes)
             for role, column in read.items()
         )
-        unread = f" Not read: {first_few(others, _MOST_HEADERS)}." * bool(others)
-        survey.note(f"{name}: read {roles}.{unread}")
-    else:
-        lack = (
-            "gives a diagnosis, side, patient, split or mask" if files else "names the photographs"
+        taken = [column.header for column in read.values()]
+        rest = [f'"{header}"' for header in others.values() if header not in taken]
+        survey.note(
+            f"{name}: read {roles}."
+            + " No column clearly gives a diagnosis, side, patient, split or mask."
+            * (len(read) == 1)
+            + f" Other columns: {first_few(rest, _MOST_HEADERS)}." * bool(rest)
         )
+    else:
+        lack = "says anything about" if files and files.values else "names"
         listed = first_few([f'"{header}"' for header in sheet.header.values()], _MOST_HEADERS)
-        survey.note(f"{name}: not used. No column clearly {lack}. Its columns are {listed}.")
+        survey.note(
+            f"{name}: not used. No column clearly {lack} the photographs. Its columns are {listed}."
+        )
 
 
 def _drawings(

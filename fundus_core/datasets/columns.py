@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from fundus_core.datasets import headers, words
+from fundus_core.datasets import dates, headers, words
 from fundus_core.datasets.file_matching import Pictures
 from fundus_core.datasets.sheets import Grid, Row
 from fundus_core.errors import UnreadableFile
@@ -85,6 +85,8 @@ class Sheet:
         if role in headers.MEANINGS:
             return [self._coded(role, place) for place in places]
         columns = [self._text(place) for place in places]
+        if role == "date":
+            return list(map(_dated, columns))
         if role in ("disc", "cup") and not self._is_assigned(role):
             # A bare "Disc" or "Cup" is as often a grade or an area.
             return [c for c in columns if "mask" in c.header.lower() or self._has_file_names(c)]
@@ -162,6 +164,11 @@ class Sheet:
             {number: text.values[number] for number, meaning in read.items() if not meaning},
             ", ".join(f"{n} = {meanings[n]}" for n in sorted(numbers) if meanings.get(n)),
         )
+
+
+def _dated(text: Column) -> Column:
+    read = dates.read_dates(text.header, text.values)
+    return Column(text.header, read, {n: x for n, x in text.values.items() if n not in read})
 
 
 def _content(role: str, column: Column) -> dict[int, Any]:

@@ -35,11 +35,24 @@ def agreed_entries(
                 disputes[fact].append(_dispute(survey.name_of(path), fact, stated[0], other))
             elif stated:
                 facts[fact] = stated[0][1]
-        entries.append(Entry(path, **facts))
+        entries.append(Entry(path, **facts, **_undisputed([*accounts, *(x for _, x in rows)])))
     for fact, (first, *more) in disputes.items():
         others = f" Other photographs whose {fact} is disputed: {len(more):,}." * bool(more)
         survey.report(first + others, [fact])
     return entries
+
+
+def _undisputed(accounts: list[Entry]) -> dict[str, Any]:
+    """Gather what only one source can say, and all tables' other columns."""
+    facts: dict[str, Any] = {}
+    cells: dict[str, dict[str, None]] = defaultdict(dict)
+    for account in accounts:
+        for fact in ("years", "dicom_patient"):
+            if (value := getattr(account, fact)) is not None:
+                facts[fact] = value
+        for header, cell in account.columns:
+            cells[header][cell] = None
+    return facts | {"columns": tuple((header, "; ".join(x)) for header, x in cells.items())}
 
 
 def _statements(accounts: list[Listing], fact: str) -> list[tuple[str, Any]]:

@@ -1,5 +1,6 @@
 """What is known of a photograph before it is opened."""
 
+import datetime
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,17 +9,24 @@ from typing import Literal
 from fundus_core.anatomy.drawn import Drawing
 from fundus_core.errors import FundusError
 from fundus_core.photos.photograph import Side
+from fundus_core.records.corrections import Corrections
 
 Diagnosis = Literal["normal", "glaucoma", "suspect"]
 Split = Literal["train", "test"]
 # The fields of an entry that a table can give.
-FACTS = ("diagnosis", "side", "patient", "split", "drawing")
+FACTS = ("diagnosis", "side", "patient", "split", "drawing", "visit", "date")
 # Those on which a classifier's accuracy depends: outlines set the crop, and patients the intervals.
 ACCURACY_FACTS = ("diagnosis", "patient", "drawing")
 
 
 @dataclass(frozen=True)
 class Entry:
+    """`visit` is as a table or a dataset names it. `years` since the first one stand in for a `date`.
+
+    `columns` are the headers and cells of a table's other columns. `dicom_patient` is a hash that
+    groups photographs, and is never shown.
+    """
+
     path: Path
     dataset: str | None = None
     diagnosis: Diagnosis | None = None
@@ -26,6 +34,19 @@ class Entry:
     patient: str | None = None
     split: Split | None = None
     drawing: Drawing | None = None
+    visit: str | None = None
+    date: datetime.date | None = None
+    years: float | None = None
+    columns: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+    dicom_patient: str | None = field(default=None, repr=False)
+    corrections: Corrections = field(default_factory=Corrections)
+
+    @property
+    def person(self) -> tuple[str | None, str] | None:
+        """What the photographs of one patient share, if that is known."""
+        if self.patient:
+            return self.dataset, self.patient
+        return ("DICOM", self.dicom_patient) if self.dicom_patient else None
 
     @property
     def is_labelled(self) -> bool:

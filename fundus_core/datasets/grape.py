@@ -4,12 +4,13 @@ import math
 import re
 import statistics
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from fundus_core.datasets import sheets, words
 from fundus_core.datasets.entry import Diagnosis, Entry
-from fundus_core.datasets.published import records
+from fundus_core.datasets.published import records, tables
 from fundus_core.datasets.survey import Survey
 
 NAME = "GRAPE"
@@ -22,6 +23,7 @@ _READING = (
 # The least difference between the halves, in nerve fibre thickness and in mean field sensitivity.
 LEAST_MICRONS, LEAST_DECIBELS = 15, 3
 _MEASURES = ("Corresponding CFP", "OCT RNFL thickness", "VF")
+_OF_VISIT = ("VF", "Acquisition Device", "Resolusion")  # the baseline repeats the first visit's
 _LAYER_QUADRANTS = (1, 3)  # S and I, of Mean, S, N, I, T
 # The field's points run in rings from the centre, each ring through the lower half first. Point 0
 # is the centre, and 21 and 32 are the blind spot. docs/known-answers.md gives the evidence.
@@ -41,7 +43,43 @@ def read(path: Path, survey: Survey) -> Entry | None:
     if not match or not (listed := survey.nearest(_diagnoses, path, levels=2)):
         return None
     patient, side = match["patient"], match["side"]
-    return Entry(path, NAME, listed.get((patient, side)), words.SIDES[side.lower()], patient)
+    columns = survey.nearest(_columns, path, levels=2) or {}
+    cells, years = columns.get(path.stem, {}) | columns.get(f"{patient}_{side}", {}), None
+    with suppress(KeyError, ValueError):
+        years = float(cells["Interval Years"])
+    return Entry(
+        path,
+        NAME,
+        listed.get((patient, side)),
+        words.SIDES[side.lower()],
+        patient,
+        visit=match["visit"],
+        years=years,
+        columns=tuple(sorted(cells.items(), key=lambda cell: cell[0].startswith("VF "))),
+    )
+
+
+def _columns(folder: Path, survey: Survey) -> dict[str, dict[str, str]]:
+    """Give each visit's cells by its photograph, and the baseline's by patient and side."""
+    found = {}
+    files, wanted = survey.children(folder).values(), [*_HEADERS[:2], _MEASURES[0]]
+    for header, (parts, *rows) in (x for x in tables(files, wanted, survey, _READING) if x[1]):
+        if min(header) in parts:  # a copy that has only one row of headers
+            parts, rows = {}, [parts, *rows]
+        # A measure's name heads its first column, and its parts are named below it.
+        names = {
+            place: f"{header[max(x for x in header if x <= place)]} {parts.get(place, '')}".strip()
+            for place in sorted({*header, *parts})
+        }
+        for row in rows:
+            cells = {name: row[place] for place, name in names.items() if place in row}
+            patient, side, photograph = (cells.pop(name, "") for name in wanted)
+            if cells.pop("Visit Number", None):
+                found[Path(photograph).stem] = cells
+            else:
+                own = (x for x in cells.items() if not x[0].startswith(_OF_VISIT))
+                found[f"{patient}_{side}"] = {f"{name} (baseline)": cell for name, cell in own}
+    return found
 
 
 def _diagnoses(folder: Path, survey: Survey) -> dict[tuple[str, str], Diagnosis | None]:

@@ -16,6 +16,9 @@ _SYNONYMS = {
     "glaucomadiagnosis groundtruth",
     "side": "eye side eyeside laterality odos rl lr",
     "patient": "patient patientid patientno patientnumber subject subjectid participant mrn",
+    "visit": "visit visitno visitnumber visitid visitname timepoint followup",
+    "date": "date visitdate dateofvisit examdate examinationdate dateofexam dateofexamination "
+    "studydate photodate imagedate acquisitiondate datetaken",
     "split": "split set partition subset",
     "disc": "discmask diskmask discmaskfile discmaskpath opticdiscmask maskdisc disc",
     "cup": "cupmask cupmaskfile cupmaskpath opticcupmask maskcup cup",
@@ -32,6 +35,7 @@ _NEUTRAL = {"final", "clinical", "confirmed", "consensus", "expert", "reference"
 _NEUTRAL |= {"status", "binary", "code", "or"}
 # Those that do so only for files and patients: "Eye ID" is not a side.
 _NUMBERING = {"id", "no", "number", "anonymised", "anonymized", "jpg", "jpeg", "png"}
+_DATE_FORM = ("d", "dd", "m", "mm", "yy", "yyyy")
 _WORD = r"[^\W\d_](?:(?!\s+\w+\s*=)(?:[^\W\d_]|[ +-]))*"
 _CODE_FIRST = re.compile(rf"(?P<code>\b\d\d?)\s*(?:[=:\u2013-]|\bfor\b)\s*(?P<word>{_WORD})")
 _WORD_FIRST = re.compile(rf"(?P<word>{_WORD})[=:]\s*(?P<code>\d+)")
@@ -72,7 +76,8 @@ def role_of(header: str) -> str | None:
         name, *remarks = map(_tokens, re.split(r"[(\[]", rest))
         neutral = _NEUTRAL | _NUMBERING if role in ("file", "patient") else _NEUTRAL
         spellings = "".join(name), "".join(token for token in name if token not in neutral)
-        is_plain = all(token in neutral or token in meanings for token in chain(*remarks))
+        known = {*neutral, *meanings, *(_DATE_FORM if role == "date" else ())}
+        is_plain = known.issuperset(chain(*remarks))
         if role in map(_ROLE_OF.get, spellings) and is_plain and "=" not in rest:
             return role
     return None

@@ -1,6 +1,6 @@
 """The tables that come with public datasets, whose headers are known."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -11,23 +11,30 @@ from fundus_core.datasets.survey import Survey
 _HEADER_WITHIN = 3
 
 
-def records(
+def tables(
     files: Iterable[Path], headers: list[str], survey: Survey, reading: str
-) -> list[list[str]]:
-    """Read the cells under those headers, from every table among the files that has them all.
+) -> Iterator[tuple[sheets.Row, list[sheets.Row]]]:
+    """Give the header and the rows under it, of every table among the files that has all those headers.
 
     `reading` tells the user how the columns are read.
     """
-    found = []
     for table in filter(sheets.is_table, files):
         for grid in survey.grids(table).values():
             for start, header in islice(grid.items(), _HEADER_WITHIN):
-                places = {words.plain(cell): place for place, cell in header.items()}
-                if all(words.plain(wanted) in places for wanted in headers):
+                if {*map(words.plain, headers)} <= {*map(words.plain, header.values())}:
                     survey.claim(table, reading)
-                    wanted = [places[words.plain(cell)] for cell in headers]
-                    rows = (row for number, row in grid.items() if number > start)
-                    found += [[row.get(place, "") for place in wanted] for row in rows]
+                    yield header, [row for number, row in grid.items() if number > start]
+
+
+def records(
+    files: Iterable[Path], headers: list[str], survey: Survey, reading: str
+) -> list[list[str]]:
+    """Read the cells under those headers, from all such `tables`."""
+    found = []
+    for header, rows in tables(files, headers, survey, reading):
+        places = {words.plain(cell): place for place, cell in header.items()}
+        wanted = [places[words.plain(cell)] for cell in headers]
+        found += [[row.get(place, "") for place in wanted] for row in rows]
     return found
 
 

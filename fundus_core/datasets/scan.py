@@ -10,6 +10,7 @@ from pathlib import Path
 from fundus_core.datasets import (
     acrima,
     clinic,
+    dicom_visits,
     drishti,
     g1020,
     grape,
@@ -41,6 +42,7 @@ READERS: list[Callable[[Path, Survey], Entry | None]] = [
     hygd.read,
     acrima.read,
     hrf.read,
+    dicom_visits.read,
     plain.read,
 ]
 _WRITTEN_BY_EXPLAIN = re.compile(r"^eye-[0-9a-f]{10}$")

@@ -1,12 +1,14 @@
 """CSV and Excel files as grids of text."""
 
 import csv
+import datetime
 import io
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 
@@ -72,7 +74,10 @@ def _sheets(content: bytes) -> dict[str, Grid]:
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # The stated size may be A1, or reach to one stray cell.
-        return {sheet.title: _grid(sheet.values) for sheet in workbook.worksheets}
+        return {
+            sheet.title: _grid([*map(_as_shown, row)] for row in sheet.rows)
+            for sheet in workbook.worksheets
+        }
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -83,6 +88,16 @@ def _sheets(content: bytes) -> dict[str, Grid]:
         SyntaxError,
     ) as error:
         raise UnreadableFile("The workbook is damaged or has a password.") from error
+
+
+def _as_shown(cell: Any) -> object:
+    """A date has no time of day, and a number keeps the leading zeros that its format gives it."""
+    value = cell.value
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date()
+    if type(value) is int and set(form := cell.number_format) == {"0"}:
+        return str(value).zfill(len(form))
+    return value
 
 
 def _text_rows(content: bytes) -> list[list[str]]:

@@ -90,9 +90,9 @@ def walk(folder: Path, skip: re.Pattern[str] | None = None) -> Iterator[Path]:
             continue
         entered.add(real)
         wanted = (name for name in folders if _visible(name) and not (skip and skip.search(name)))
-        folders[:] = sorted(wanted, key=_natural)
+        folders[:] = sorted(wanted, key=natural)
         directory = Path(parent)
-        yield from (directory / name for name in sorted(filter(_visible, files), key=_natural))
+        yield from (directory / name for name in sorted(filter(_visible, files), key=natural))
 
 
 def first_few(names: list[str], most: int = 5) -> str:
@@ -125,5 +125,5 @@ def _visible(name: str) -> bool:
     return not name.startswith((".", "~$")) and name not in _SYSTEM_FOLDERS
 
 
-def _natural(name: str) -> list[str]:
+def natural(name: str) -> list[str]:
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]

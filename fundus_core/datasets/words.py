@@ -18,6 +18,12 @@ def whole_number(text: str) -> str:
     return re.sub(r"^(\d+)[.,]0+$", r"\1", text)
 
 
+def read_number(text: str) -> float | None:
+    """Read a number with a decimal point or comma, or give None."""
+    is_number = re.fullmatch(r"[-+]?([0-9]{1,15}([.,][0-9]+)?|[.,][0-9]+)", text)
+    return float(text.replace(",", ".")) if is_number else None
+
+
 def plain(text: str) -> str:
     """Lower case, without spaces or punctuation, but with the sign of "GON+" or "-"."""
     word = whole_number(comparable(text).strip().replace("\u2212", "-"))

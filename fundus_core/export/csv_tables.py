@@ -3,16 +3,17 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![0-9]+([.,][0-9]+)?\Z)")  # a number such as -3.2 is none
 
 
 def as_cells(row: Mapping[str, Any]) -> dict[str, Any]:
     """Put an apostrophe before text that a spreadsheet would run as a formula. Leave NaN blank."""
     return {
-        key: f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+        key: f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
         for key, value in row.items()
         if not (isinstance(value, float) and math.isnan(value))
     }

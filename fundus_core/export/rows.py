@@ -55,6 +55,7 @@ def result_facts(result: Result) -> Row:
         "direction": location and location.direction,
         "strength": location and location.strength,
         "logits": location and location.logits,
+        "quadrants": (location and location.quadrants) or None,
         "restored": restored and restored.thin,
         "p_restored": restored and restored.p_glaucoma,
         "models": explanation.votes and explanation.votes.models,

@@ -1,12 +1,12 @@
 """Where a signed map's evidence for glaucoma lies. It reads the map and the disc's outline only."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Literal
 
 import numpy as np
 
-from fundus_core.anatomy.measures import ANGLES
+from fundus_core.anatomy.measures import ANGLES, QUADRANTS, quadrant_index
 from fundus_core.anatomy.outlines import centroid, reach
 from fundus_core.anatomy.sectors import REGIONS, SECTORS, Scheme, directions, pixel_angles
 from fundus_core.photos.photograph import Side
@@ -43,6 +43,9 @@ class Location:
         By region, the map's mean on that sector's rim, or outside the disc, in logits per disc area.
     logits : dict
         The map's sum in each region. Together they are about the score, in logits.
+    quadrants : dict
+        The share of the rim's evidence for glaucoma in each quarter of the disc, as an OCT printout
+        divides it: T, S, N and I. It is empty if the rim has no clear evidence.
     """
 
     extent: Extent
@@ -50,6 +53,7 @@ class Location:
     direction: str | None
     strength: dict[str, float]
     logits: dict[str, float]
+    quadrants: dict[str, float] = field(default_factory=dict)
 
     @property
     def leader(self) -> str | None:
@@ -90,11 +94,16 @@ def locate(signed_map: np.ndarray, disc: np.ndarray, side: Side, scheme: Scheme)
     logits = dict(zip(REGIONS, sums.tolist(), strict=True))
     beyond = _by_sector(density, sectors, ~on_disc & (radii < _BEYOND))
     if beyond.max() > max(rim.max(), _CLEAR):
-        return Location("outside", (), SECTORS[beyond.argmax()], strength, logits)
-    if named := name_rim({sector: strength[sector] for sector in SECTORS}):
-        return Location(*named, strength, logits)
-    in_cup = density[radii <= _RIM].mean() >= _CLEAR
-    return Location("cup" if in_cup else "none", (), None, strength, logits)
+        location = Location("outside", (), SECTORS[beyond.argmax()], strength, logits)
+    elif named := name_rim({sector: strength[sector] for sector in SECTORS}):
+        location = Location(*named, strength, logits)
+    else:
+        in_cup = density[radii <= _RIM].mean() >= _CLEAR
+        return Location("cup" if in_cup else "none", (), None, strength, logits)
+    evidence = np.maximum(density, 0) * (on_disc & (radii > _RIM))
+    quarters = np.bincount(quadrant_index(angles).ravel(), evidence.ravel(), len(QUADRANTS))
+    shares = (quarters / quarters.sum()).tolist() if rim.max() >= _FAINT else []
+    return replace(location, quadrants=dict(zip(QUADRANTS, shares, strict=False)))
 
 
 def name_rim(strength: dict[str, float]) -> tuple[Extent, tuple[str, ...], str | None] | None:

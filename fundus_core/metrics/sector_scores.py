@@ -74,6 +74,12 @@ def scored_area(saliency: np.ndarray, score: str, threshold: float) -> np.ndarra
     return strongest(smooth(saliency) if score == "smoothed" else saliency.astype(float), threshold)
 
 
+def region_means(values: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """Average a map in each of REGIONS. `regions` has each pixel's."""
+    sums, areas = (np.bincount(regions.ravel(), x, len(REGIONS)) for x in (values.ravel(), None))
+    return np.asarray(sums / np.maximum(areas, 1))
+
+
 def region_shares(indices: np.ndarray) -> np.ndarray:
     """Give each region's share of some pixels, from their indices in REGIONS on the last axis."""
     return np.stack([(indices == n).mean(axis=-1) for n in range(len(REGIONS))], axis=-1)

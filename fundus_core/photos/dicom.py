@@ -1,8 +1,9 @@
-"""Read a fundus camera's DICOM file. Nothing is kept but the pixels and the eye's side."""
+"""Read a fundus camera's DICOM file. A photograph keeps only its pixels and the eye's side."""
 
 import io
 import logging
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pydicom
@@ -41,6 +42,15 @@ def read_dicom(content: bytes) -> Photograph:
         raise
     except Exception as error:  # pydicom and the decoders share no type of error
         raise UnreadableFile("The DICOM file is cut off or damaged. Export it again.") from error
+
+
+def read_tags(source: Path | io.BytesIO, names: list[str]) -> dict[str, str]:
+    """Read those of the tags that a file has. One that is damaged has none."""
+    try:
+        dataset = pydicom.dcmread(source, stop_before_pixels=True, force=True, specific_tags=names)
+        return {name: str(value).strip() for name in names if (value := dataset.get(name))}
+    except Exception:  # `read_dicom` will say what is wrong
+        return {}
 
 
 def _check_supported(dataset: pydicom.Dataset) -> None:

@@ -33,7 +33,7 @@ def read_photograph(source: Path | bytes, *, preview: int | None = None) -> Phot
     """With `preview`, a JPEG is decoded at a reduced size of at least that many pixels a side."""
     content = source if isinstance(source, bytes) else read_file(source)
     limits.check_file_size(len(content))
-    if content[_DICOM_MARK] == b"DICM" or content.startswith(_BARE_DICOM):
+    if is_dicom(content):
         from fundus_core.photos.dicom import read_dicom
 
         return read_dicom(content)
@@ -55,6 +55,10 @@ def read_photograph(source: Path | bytes, *, preview: int | None = None) -> Phot
         struct.error,
     ) as error:
         raise UnreadableFile("The picture is cut off or damaged. Export it again.") from error
+
+
+def is_dicom(content: bytes) -> bool:
+    return content[_DICOM_MARK] == b"DICM" or content.startswith(_BARE_DICOM)
 
 
 def read_file(path: Path) -> bytes:

@@ -14,7 +14,7 @@ from fundus_core.errors import FundusError, Refused, UnreadableFile
 from fundus_core.models.catalogue import Model
 from fundus_core.photos.names import side_in_name
 from fundus_core.photos.read import file_digest
-from fundus_core.study.design import scorable_eye
+from fundus_core.study.design import scorable_eye, short_hash
 from fundus_core.study.files import Study
 from fundus_core.study.rows import COUNT, eye_columns
 from fundus_core.tasks.eye import Eye
@@ -36,7 +36,10 @@ class Corrections:
 def statement_of(entry: Entry) -> dict[str, Any]:
     """What an eye's rows depend on outside its photograph's file."""
     files = entry.drawing.files if entry.drawing else ()
-    return {
+    corrected = (
+        {"corrected": short_hash(repr(entry.corrections.values))} if entry.corrections else {}
+    )
+    return corrected | {
         "side": entry.side,
         "side_in_name": None if entry.side else side_in_name(entry.path.name),
         "outlines": [file and file_digest(file) for file in files],

@@ -12,7 +12,7 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from fundus_core.anatomy.marker import marked
-from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS, SCHEMES, directions
+from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES, directions
 from fundus_core.backends.protocol import Classifier
 from fundus_core.errors import FundusError
 from fundus_core.locations import SHIPPED_MODELS
@@ -20,6 +20,7 @@ from fundus_core.metrics.sector_scores import (
     DEFAULT_THRESHOLD,
     SCORES,
     is_empty,
+    region_means,
     region_shares,
     scored_area,
 )
@@ -153,8 +154,7 @@ def _images(piece: KnownPiece) -> tuple[np.ndarray, np.ndarray | None]:
 def _scores(saliency: np.ndarray, method: Method, regions: np.ndarray) -> dict[str, Any]:
     """Each region's mean, in units of the map's largest value, and its scores unless it is empty."""
     values = saliency if method.signed else np.maximum(saliency, 0)
-    sums, areas = (np.bincount(regions.ravel(), x, len(REGIONS)) for x in (values.ravel(), None))
-    means = sums / np.maximum(areas, 1) / (np.abs(values).max() or 1)
+    means = region_means(values, regions) / (np.abs(values).max() or 1)
     columns = {"has_map": True, "mean": means.tolist()}
     for score in () if is_empty(saliency) else SCORES:
         kept = scored_area(saliency, score, DEFAULT_THRESHOLD)

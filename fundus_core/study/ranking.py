@@ -35,11 +35,13 @@ def read_ranking(study: Study, score: str = DEFAULT_SCORE) -> Ranking | None:
     if (rows := study.known_answers.rows()).empty:
         return None
     about, files = study.known_answers.about(), row_files(study.folder)
-    studied = study.about()["methods"] if files else {}
+    studied = study.about() if files else {"methods": {}, "models": {}}
+    # Checks of other weights say nothing about the models that were tested.
+    is_alike = all(studied["models"].get(name, x) == x for name, x in about["models"].items())
     checks = {
         method: study_verdicts(study.folder, files, method)
         for method in rows["method"].unique()
-        if studied.get(method) == about["methods"][method]
+        if is_alike and studied["methods"].get(method) == about["methods"][method]
     }
     failing = {method for method, verdicts in checks.items() if _fails(verdicts)}
     with threadpool_limits(1, "blas"):  # its many small products only lose by threads

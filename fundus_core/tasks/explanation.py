@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
@@ -31,6 +31,7 @@ from fundus_core.models.catalogue import (
     select_models,
 )
 from fundus_core.models.ensemble import Ensemble
+from fundus_core.models.model import ModelInput
 from fundus_core.precision import Precision
 from fundus_core.saliency.registry import (
     DEFAULT_METHOD,
@@ -282,16 +283,28 @@ def explanations(
     tasks: dict[tuple[Model, Family, str], Task[Progress | None]] = {}
     in_turn = sorted(zip(names, wanted, strict=True), key=lambda x: x[1][1].id not in QUICK_METHODS)
     for name, (model, method, settings) in in_turn:
-        given = crops_for(eye, model.members) if isinstance(model, Ensemble) else crop(model.input)
-        arguments = (given, model, method.family, settings)
-        shares = f"{model.group} {method.family.name}"
-        compute = _ensemble_maps if isinstance(model, Ensemble) else _maps
-        tasks.setdefault(name, Task("maps", compute, arguments, eye.photograph.is_on_disk, shares))
+        if name not in tasks:
+            tasks[name] = maps_task(eye, model, method.family, settings, crop)
     progress = dict(zip(tasks, run(list(tasks.values())), strict=True))
     return [
         progress[name] and Explanation(eye, *each, crop(each[0].input), progress[name])
         for name, each in zip(names, wanted, strict=True)
     ]
+
+
+def maps_task(
+    eye: Eye,
+    model: Model,
+    family: Family,
+    settings: Settings,
+    crop: Callable[[ModelInput], np.ndarray] | None = None,
+) -> Task[Progress | None]:
+    """Make the task of a family's maps. `crop` can give the eye's crops from a cache."""
+    crop = crop or (lambda model_input: eye.crop(*model_input))
+    given = crops_for(eye, model.members) if isinstance(model, Ensemble) else crop(model.input)
+    compute = _ensemble_maps if isinstance(model, Ensemble) else _maps
+    arguments, shares = (given, model, family, settings), f"{model.group} {family.name}"
+    return Task("maps", compute, arguments, eye.photograph.is_on_disk, shares)
 
 
 def _maps(*arguments: Any) -> Iterator[tuple[float, Progress]]:

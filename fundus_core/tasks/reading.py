@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fundus_core.anatomy import quality
@@ -17,6 +17,8 @@ from fundus_core.photos.names import side_in_name
 from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import Photograph, Side
 from fundus_core.photos.read import read_file, read_photograph
+from fundus_core.records.corrections import KINDS, Corrections
+from fundus_core.records.store import by_file, saved_store
 from fundus_core.tasks.eye import Eye, check_drawn, checked_side
 from fundus_core.tasks.provenance import anatomy_provenance
 from fundus_core.tasks.task import Runner, Task, in_one_step, run_here
@@ -34,6 +36,7 @@ class Case:
     dataset_side: Side | None
     named_side: Side | None
     part: int | None
+    corrections: Corrections = field(default_factory=Corrections)
 
     def stated_eye(self, *, find_side: bool = True) -> Eye | None:
         """The eye, if no network is needed for it."""
@@ -71,7 +74,19 @@ class Case:
                 p_right=p_right,
             )
         question = turned and f"The picture seems to be {turned}. That changes score and sectors."
-        return Eye(self.photograph, found.outlines, laterality, part, question)
+        eye = Eye(self.photograph, found.outlines, laterality, part, question)
+        # What is stated in this very call wins over earlier corrections.
+        side = None if self.user_side else self.corrections.side(part)
+        return eye.edited(side, self.corrections.outlines(part, self.photograph.orientation))
+
+
+def with_corrections(entries: list[Entry]) -> list[Entry]:
+    """Add the turns, sides and outlines that the user has corrected in the dashboard."""
+    found = by_file(saved_store().all(*KINDS), (entry.path for entry in entries))
+    return [
+        replace(x, corrections=Corrections.of(found[x.path])) if x.path in found else x
+        for x in entries
+    ]
 
 
 def open_case(
@@ -91,6 +106,8 @@ def open_case(
     original = replace(original, is_on_disk=content is None)
     saved = read_file(Path(outlines)) if outlines else b""
     orientation = orientation or saved_orientation(saved)
+    if not (saved or orientation):
+        orientation = entry.corrections.orientation
     photograph, drawn, saved_side = original.oriented(orientation), None, None
     _check_panels(photograph)
     if saved:
@@ -101,7 +118,11 @@ def open_case(
     if drawn:
         check_drawn(photograph, drawn)
     user_side = checked_side(eye) if eye else saved_side
-    return Case(photograph, drawn, user_side, entry.side, side_in_name(entry.path.name), part)
+    corrections = entry.corrections.without("outlines") if saved or disc else entry.corrections
+    if (orientation or Orientation()).mirror != (corrections.orientation or Orientation()).mirror:
+        corrections = corrections.without("side")
+    named = side_in_name(entry.path.name)
+    return Case(photograph, drawn, user_side, entry.side, named, part, corrections)
 
 
 def eyes_of(case: Case, run: Runner = run_here, *, find_side: bool = True) -> list[Eye | Refused]:
@@ -141,6 +162,8 @@ def read_eye(
     part: int | None = None,
 ) -> Eye:
     """Read a photograph, and find its optic disc, its cup and which eye it shows.
+
+    A file's turn, side and outlines are as you corrected them in the dashboard, unless given here.
 
     Parameters
     ----------
@@ -182,7 +205,7 @@ def read_eye(
     elif Path(source).expanduser().is_dir():
         raise UnreadableFile("That is a folder. Give one photograph.")
     else:
-        entry, content = scan(source).entries[0], None
+        entry, content = with_corrections(scan(source).entries)[0], None
     orientation = Orientation.stated(turn, mirror)
     return segmented_eye(
         open_case(

@@ -119,6 +119,12 @@ class Engine:
                 self._changed.wait_for(lambda: all(map(self._is_finished, tasks)), wait)
             return [self._state(task) for task in tasks]
 
+    def finished[Result](self, task: Task[Result]) -> Result | None:
+        """Give a task's result if there is one already, and start nothing."""
+        with self._changed:
+            result: Result | None = self._results.get(task)
+        return result
+
     def in_spare_time[Result](
         self, task: Task[Result], give_up: Callable[[], bool]
     ) -> Result | None:

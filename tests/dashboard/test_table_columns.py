@@ -22,7 +22,7 @@ def server(tmp_path_factory):
 @pytest.mark.long
 def test_the_owner_assigns_a_column_and_a_reload_keeps_it(visit, server):
     explore = visit(server)
-    explore.says('Not read: "**Outcome**".')
+    explore.says('Other columns: "**Outcome**".')
     explore.press(FORM)
     explore.pick("Diagnosis", "**Outcome**")
     explore.says('"**Outcome**" as diagnosis')

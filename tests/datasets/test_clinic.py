@@ -110,7 +110,7 @@ def test_a_header_about_something_else_is_named_and_can_be_assigned(read, header
     table = column(header, "yes", "yes", "no", "no")
     dataset = read(table)
     assert values(dataset) == [None] * 4
-    assert re.match(rf"list.csv: not used\..*{re.escape(header)}", said(dataset))
+    assert re.match(rf"list.csv: .* No column clearly gives.*{re.escape(header)}", said(dataset))
     assert values(read(table, diagnosis=header.upper())) == [G, G, N, N]
 
 
@@ -119,7 +119,7 @@ def test_grades_are_not_masks(read, header):
     dataset = read(f"File,Diagnosis,{header}\n1,yes,4\n2,yes,3\n3,no,0.4\n4,no,1\n")
     assert (values(dataset), dataset.problems) == ([G, G, N, N], [])
     assert values(dataset, "drawing") == [None] * 4
-    assert said(dataset).endswith(f'Not read: "{header}".')
+    assert said(dataset).endswith(f'Other columns: "{header}".')
 
 
 def test_a_listed_photograph_is_never_a_mask(read):
@@ -195,7 +195,7 @@ def test_other_ways_to_lay_out_a_table(read, table, expected):
 def test_one_line_says_how_a_table_was_read(read):
     assert read("ID,Study Eye,Final Diagnosis,IOP\n1,OS,1,21\n2,OD,0,14\n").notes == [
         'list.csv: read "ID" as file, "Final Diagnosis" as diagnosis (0 = normal, 1 = glaucoma), '
-        '"Study Eye" as side. Not read: "IOP".'
+        '"Study Eye" as side. Other columns: "IOP".'
     ]
 
 
@@ -236,7 +236,7 @@ def test_a_column_stops_only_the_jobs_that_need_it(read, tmp_path, capsys):
         find_entries([tmp_path], needs=["split"])
     capsys.readouterr()
     assert find_entries([tmp_path], ["split="], needs=["split"])
-    assert capsys.readouterr().err.endswith('Not read: "Set".\n')
+    assert capsys.readouterr().err.endswith('Other columns: "Set".\n')
 
 
 def test_a_patients_number_may_be_written_with_a_point(read):

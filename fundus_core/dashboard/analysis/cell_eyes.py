@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from fundus_core.dashboard.analysis.study_downloads import ShownFigure
-from fundus_core.dashboard.shared import library, selection
+from fundus_core.dashboard.shared import identity, library, selection
 from fundus_core.dashboard.shared.controls import setting_key
 from fundus_core.dashboard.shared.downloads import csv_button
 from fundus_core.dashboard.shared.privacy import is_owner
@@ -27,13 +27,13 @@ def show_eyes(shown: ShownFigure, index: int) -> None:
     cell = estimates.table.iloc[index].to_dict()
     values = estimates.by_eye[:, index].astype(float).round(4)
     eyes = estimates.scores.eyes.assign(value=values).dropna().sort_values("value", kind="stable")
-    may_name = is_owner() or shown.part.study.folder == SHIPPED_STUDY
+    may_name = (is_owner() and not identity.is_hidden()) or shown.part.study.folder == SHIPPED_STUDY
     places = dict(zip(eyes["number"].astype(str), eyes.index, strict=True))
     rows = {
         str(eye["number"]): {
             "Image": eye["image"] if may_name else f"Eye {eye['number']}",
             "Dataset": eye["dataset"],
-            "Label": eye["label"],
+            "Label": None if identity.is_hidden() else eye["label"],
             "Value": eye["value"],
         }
         for eye in eyes.to_dict("records")

@@ -9,13 +9,14 @@ from fundus_core.anatomy.drawn import corrected, load_outlines, save_outlines
 from fundus_core.anatomy.finder import CLOSE_SPAN
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.outlines import Outlines
-from fundus_core.dashboard.shared import edits, selection
+from fundus_core.dashboard.shared import edits, records
 from fundus_core.dashboard.shared.components import data_uri, mount
-from fundus_core.dashboard.shared.page import show_problem
+from fundus_core.dashboard.shared.page import errors_as_messages, show_problem
 from fundus_core.dashboard.shared.viewer import COLOURS
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.errors import FundusError
 from fundus_core.figures.scene import overview
+from fundus_core.records.corrections import outlines_key, outlines_value
 from fundus_core.tasks.eye import Eye
 from fundus_core.text.eyes import OUTLINE_SOURCES
 
@@ -25,13 +26,14 @@ _SIZE = 640
 def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     """Draw the editor. An edit that cannot be a disc and cup is refused, with the reason."""
     outlines, photograph = eye.outlines, eye.photograph
-    key = edits.outlines_key(visitor, item, eye.part)
+    corrections, store = edits.corrections_of(visitor, item), records.store_of(visitor, item)
+    key = outlines_key(records.photograph_of(item), eye.part, photograph.orientation)
 
     def apply(make: Callable[[], Outlines]) -> None:
         # The count makes the editor draw again even when a refused drag changes nothing.
         st.session_state["edits"] = st.session_state.get("edits", 0) + 1
         try:
-            visitor.corrections[key] = eye.with_outlines(make()).outlines
+            store.put(key, outlines_value(eye.with_outlines(make()).outlines))
         except FundusError as error:
             st.session_state["edit_problem"] = str(error)
 
@@ -41,7 +43,8 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
             apply(lambda: corrected(outlines, disc, cup, photograph, keep_crop=keep))
 
     def undo() -> None:
-        visitor.corrections.pop(key, None)
+        with errors_as_messages():
+            store.delete([key])
 
     def with_cup() -> Outlines:
         cup = (outlines.disc + outlines.center) / 2
@@ -50,7 +53,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     def loaded() -> Outlines:
         saved, side = load_outlines(st.session_state[load_key].getvalue(), photograph)
         if side:
-            selection.change(side=side, eye=item.id)
+            edits.select(visitor, item, "side", side)
         return saved
 
     height, width = photograph.pixels.shape[:2]
@@ -77,9 +80,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
     load_key = f"load-{item.id}-{data['edits']}"
     with st.container(horizontal=True):
         # Only a side that the user chose is saved: a guess must not come back as their word.
-        saved = save_outlines(
-            outlines, visitor.sides.get(edits.side_key(item.id, eye.part)), photograph
-        )
+        saved = save_outlines(outlines, corrections.side(eye.part), photograph)
         name = f"outlines-{photograph.digest[:8]}.json"
         st.download_button(
             "Save", saved, name, "application/json", icon=":material/save:", on_click="ignore"
@@ -95,7 +96,7 @@ def show_editor(visitor: Visitor, item: Item, eye: Eye) -> None:
         st.button(
             "Undo edits",
             icon=":material/undo:",
-            disabled=key not in visitor.corrections,
+            disabled=store.get(key) is None,
             on_click=undo,
         )
         if outlines.cup is None:

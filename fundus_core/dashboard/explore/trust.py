@@ -15,12 +15,12 @@ _ICONS = {
 }
 
 
-def show_reliability(evidence: Evidence, display: Display) -> None:
+def show_reliability(evidence: Evidence, display: Display, whose: str | None) -> None:
     found = reliability.statements(evidence, display)
     with st.container(border=True, key="reliability"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(reliability.headline(found), anchor=False, help=reliability.CAVEAT)
-            save_result(evidence, display)
+            save_result(evidence, display, whose)
         cells = st.grid(4, min_column_width=200, gap="small")
         for each in found:
             with cells.container(gap=None):

@@ -27,7 +27,7 @@ from fundus_core.text.predictions import score_text
 
 _SIZE = 448
 _SLIDER_ROWS = (("TS", "NS"), ("T", "N"), ("TI", "NI"))
-_PATIENCE_SECONDS = 0.5
+_PATIENCE_SECONDS = 5.0
 _EVERY = 3  # degrees between the points of the outline that is dragged
 _HINT = (
     "Move a slider, or drag a dot on the cup's edge. The picture, the scores and the map below "

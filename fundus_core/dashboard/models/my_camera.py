@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from fundus_core.dashboard.models.accuracy import show_accuracy
-from fundus_core.dashboard.shared import library, selection
+from fundus_core.dashboard.shared import identity, library, selection
 from fundus_core.dashboard.shared.downloads import csv_button
 from fundus_core.dashboard.shared.folder_scores import folder_scores
 from fundus_core.dashboard.shared.gallery import folder_box
@@ -23,7 +23,8 @@ from fundus_core.text.evaluation import left_out_reasons, left_out_summary
 def show_check() -> None:
     """Measure the open folder. Only the owner sees its name and the names of its files."""
     folder = library.open_folder()
-    if is_owner():
+    may_name = is_owner() and not identity.is_hidden()
+    if may_name:
         st.caption(
             "Models often do worse on a camera that they have not seen. Open a folder of your "
             "labelled photographs to measure them on it. Nothing leaves this computer."
@@ -46,9 +47,9 @@ def show_check() -> None:
         st.session_state["checked"] = (scores, models), evaluation_of(entries, outcomes, models)
     evaluation, left_out = st.session_state["checked"][1]
     st.text(left_out_summary(len(entries), left_out), width="stretch")
-    if is_owner():
+    if may_name:
         _name_files(left_out, folder.path)
-    title = _readable(folder.path.name) if is_owner() else "The served folder"
+    title = _readable(folder.path.name) if may_name else "The served folder"
     for number, dataset in enumerate(evaluation.datasets):
         with errors_as_messages():
             of_dataset = f", {dataset}" * (dataset != UNNAMED)

@@ -14,6 +14,8 @@ import streamlit as st
 from fundus_core.figures.heatmap import Heatmap, heatmap_svg
 from fundus_core.figures.saving import Caption, for_saving
 
+_WITH_OVERLAYS = ("viewer", "grid", "eyes", "reading")
+
 
 def mount(
     name: str, data: Any, on_action: Callable[[Any], None] | None = None, key: str | None = None
@@ -72,7 +74,7 @@ def points(line: np.ndarray | None) -> list[Any] | None:
 @functools.cache
 def _component(name: str) -> Callable[..., Any]:
     web = resources.files("fundus_core.dashboard") / "web"
-    parts = ("dom", "overlay", name) if name in ("viewer", "grid") else ("dom", name)
+    parts = ("dom", "overlay", name) if name in _WITH_OVERLAYS else ("dom", name)
     script = "\n".join((web / f"{part}.js").read_text("utf-8") for part in parts)
     sheets = (web / "components.css", web / f"{name}.css")
     style = "\n".join(sheet.read_text("utf-8") for sheet in sheets if sheet.is_file())

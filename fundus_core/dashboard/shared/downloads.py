@@ -21,14 +21,20 @@ def file_name(eye: Eye, what: str) -> str:
     return f"{kind}-{eye.photograph.digest[:8]}{f'-{eye.part}' if eye.part else ''}_{what}"
 
 
-def save_result(evidence: Evidence, display: Display) -> None:
+def name_if_asked(whose: str | None, key: str) -> str | None:
+    """Offer to name the patient in a report. The choice does not pass on to the next patient."""
+    is_asked = whose and st.checkbox("Name the patient in the report", key=f"named-{key}")
+    return whose if is_asked else None
+
+
+def save_result(evidence: Evidence, display: Display, whose: str | None) -> None:
     explanation = evidence.explanation
     name = file_name(explanation.eye, files.stem_of(explanation))
 
     def report() -> bytes:
         from fundus_core.export.pdf import report_pdf
 
-        return report_pdf(evidence, display)
+        return report_pdf(evidence, display, named)
 
     def figure() -> bytes:
         result = evidence.result(display)
@@ -38,6 +44,7 @@ def save_result(evidence: Evidence, display: Display) -> None:
     def archive() -> bytes:
         return files.raw_archive([evidence.result(display)])
 
+    named = name_if_asked(whose, explanation.eye.photograph.digest[:8])
     download_button("Report (PDF)", report, f"{name}.pdf", disabled=not evidence.is_complete)
     download_button("Figure (PNG)", figure, f"{name}.png")
     download_button("Raw map and scores", archive, f"{name}.zip")

@@ -1,83 +1,110 @@
-"""A visitor's edits to a photograph: which of its eyes, which side, how it is turned, its outlines.
+"""A visitor's corrections to a photograph: which of its eyes, which side, how it is turned.
 
-The selection holds the first three for the photograph on screen, and the visitor for all others.
+The records hold them. The selection repeats those of the photograph on screen, so that Back undoes one.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import streamlit as st
 
-from fundus_core.anatomy.outlines import Outlines
-from fundus_core.dashboard.shared import rim_edits, selection
+from fundus_core.dashboard.shared import records, rim_edits, selection
+from fundus_core.dashboard.shared.page import errors_as_messages
 from fundus_core.dashboard.shared.visitor import Item, Visitor
-from fundus_core.photos.orientation import TURNS, Orientation
-from fundus_core.photos.photograph import SIDE_NAMES, Side
+from fundus_core.datasets.entry import Entry
+from fundus_core.photos.orientation import Orientation
+from fundus_core.photos.photograph import SIDE_NAMES
+from fundus_core.records.corrections import KINDS, TURN_NAMES, Corrections
+from fundus_core.records.store import Key, Kind
 from fundus_core.tasks.eye import Eye
-from fundus_core.tasks.folder import Edits
 
 _MOST_PARTS = 16
 _SIDES = {"OD": "right eye", "OS": "left eye"}
-_TURN_NAMES = {
-    Orientation(turn, mirror): f"{turn}{'-mirrored' * mirror}"
-    for turn in TURNS
-    for mirror in (False, True)
-}
+_SELECTABLE: dict[Kind, list[str]] = {"side": [*SIDE_NAMES], "turn": [*TURN_NAMES.values()]}
+
+
+class _Choice(NamedTuple):
+    before: str | None
+    now: str | None
 
 
 def remember(visitor: Visitor, item: Item) -> None:
-    """Note the selected part, side and turn as the visitor's for this photograph."""
-    part = selection.number_in("part", 1, _MOST_PARTS, 1)
-    if part > 1 or item.id in visitor.parts:
-        visitor.parts[item.id] = part
-    if side := selection.one_of("side", SIDE_NAMES, None):
-        visitor.sides[side_key(item.id, part)] = side
-    else:
-        visitor.sides.pop(side_key(item.id, part), None)
-    if turns := [turn for turn, name in _TURN_NAMES.items() if name == selection.text("turn")]:
-        visitor.orientations[item.id] = turns[0]
-    else:
-        visitor.orientations.pop(item.id, None)
+    """Bring the records in line with the address, where that cannot lose a correction.
+
+    Back and Forward undo and redo only what was chosen since this eye was opened. Otherwise an
+    address can fill a gap, but never replaces a record: another tab may have changed it since.
+    """
+    visitor.parts[item.id] = selection.number_in("part", 1, _MOST_PARTS, 1)
+    chosen = _chosen_here(visitor, item)
+    for kind, options in _SELECTABLE.items():
+        stated = selection.one_of(kind, options, None)
+        if kind not in chosen:
+            if stated and _recorded(visitor, item, kind) is None:
+                _record(visitor, item, kind, stated)
+        elif stated != chosen[kind].now:
+            _record(visitor, item, kind, stated or chosen[kind].before)
+            chosen[kind] = chosen[kind]._replace(now=stated)
+
+
+def start_afresh() -> None:
+    """After the records were deleted, keep the address from bringing any back."""
+    st.session_state.pop("chosen here", None)
+    selection.change(**dict.fromkeys(_SELECTABLE))
 
 
 def remembered(visitor: Visitor, item_id: str, part: int | None = None) -> dict[str, object]:
-    """Give the part, side and turn that the visitor last chose for a photograph, to select them.
+    """Give the changes that select the part that the visitor last had of a photograph.
 
     An edit of the rim is not kept: a photograph always opens as it is.
     """
-    part, turn = part or visitor.parts.get(item_id, 1), visitor.orientations.get(item_id)
-    return {
-        "part": part if part > 1 else None,
-        "side": visitor.sides.get(side_key(item_id, part)),
-        "turn": turn and _TURN_NAMES[turn],
-        **rim_edits.address_of({}),
-    }
+    part = part or visitor.parts.get(item_id, 1)
+    changes: dict[str, object] = {"part": part if part > 1 else None, **rim_edits.address_of({})}
+    opened = selection.text("eye"), selection.number_in("part", 1, _MOST_PARTS, 1)
+    return changes if opened == (item_id, part) else changes | {"side": None, "turn": None}
 
 
-def orientation_of(visitor: Visitor, item: Item) -> Orientation | None:
-    """Give the turn that the visitor chose, or None if they have not said."""
-    return visitor.orientations.get(item.id)
+def corrections_of(visitor: Visitor, item: Item) -> Corrections:
+    return Corrections.of(records.records_of(visitor, [item], *KINDS).get(item, []))
 
 
-def side_key(item_id: str, part: int | None) -> str:
-    """Name one eye of a photograph."""
-    return item_id if part in (None, 1) else f"{item_id}/{part}"
+def corrected_entries(visitor: Visitor, items: list[Item]) -> list[Entry]:
+    found = records.records_of(visitor, items, *KINDS)
+    return [
+        replace(x.entry, corrections=Corrections.of(found[x])) if x in found else x.entry
+        for x in items
+    ]
 
 
-def outlines_key(visitor: Visitor, item: Item, part: int | None) -> str:
-    """Name one eye in its present turn, since outlines fit only the turn that they were drawn in."""
-    return f"{side_key(item.id, part)}/{orientation_of(visitor, item) or Orientation()}"
+def select(visitor: Visitor, item: Item, kind: Kind, value: str) -> None:
+    """Record a side or a turn, and select it."""
+    with errors_as_messages():
+        chosen = _chosen_here(visitor, item)
+        before = chosen[kind].before if kind in chosen else _recorded(visitor, item, kind)
+        _record(visitor, item, kind, value)
+        chosen[kind] = _Choice(before, value)
+        selection.change(**{kind: value}, eye=item.id)
 
 
-def edits_of(visitor: Visitor, item: Item, part: int) -> tuple[Side | None, Outlines | None]:
-    """Give the side and the outlines that the visitor chose for one eye."""
-    outlines = visitor.corrections.get(outlines_key(visitor, item, part))
-    return visitor.sides.get(side_key(item.id, part)), outlines
+def _chosen_here(visitor: Visitor, item: Item) -> dict[Kind, _Choice]:
+    """Give what this tab has chosen since it opened that eye."""
+    eye = (item.id, visitor.parts.get(item.id, 1))
+    if st.session_state.get("chosen here", [None])[0] != eye:
+        st.session_state["chosen here"] = (eye, {})
+    chosen: dict[Kind, _Choice] = st.session_state["chosen here"][1]
+    return chosen
 
 
-def all_edits(visitor: Visitor, item: Item) -> Edits:
-    """Give the visitor's side and outlines for each eye of a photograph that has any."""
-    parts = range(1, _MOST_PARTS + 1 if item.id in visitor.parts else 2)
-    return {part: edits for part in parts if any(edits := edits_of(visitor, item, part))}
+def _recorded(visitor: Visitor, item: Item, kind: Kind) -> str | None:
+    corrections = corrections_of(visitor, item)
+    if kind == "side":
+        return corrections.side(visitor.parts.get(item.id))
+    return corrections.orientation and TURN_NAMES[corrections.orientation]
+
+
+def _record(visitor: Visitor, item: Item, kind: Kind, value: str | None) -> None:
+    part = visitor.parts.get(item.id, 1) if kind == "side" else 1
+    records.store_of(visitor, item).put(Key(kind, records.photograph_of(item), part), value)
 
 
 def choose_part(visitor: Visitor, item: Item, count: int) -> int:
@@ -86,12 +113,12 @@ def choose_part(visitor: Visitor, item: Item, count: int) -> int:
         return 1
     part = min(visitor.parts.get(item.id, 1), count)
 
-    def select(new: int) -> None:
+    def select_part(new: int) -> None:
         selection.change(**remembered(visitor, item.id, new))
 
     # This widget and the side's vanish while a disc is being found, and can then report their first
     # value as if it were a click. So each is made anew, with its present value as the first.
-    initial, bound = selection.watch("part", part, select, (item.id, part))
+    initial, bound = selection.watch("part", part, select_part, (item.id, part))
     st.segmented_control(
         f"**This picture shows {count} eyes**, counted from the left. Show:",
         range(1, count + 1),
@@ -106,16 +133,16 @@ def choose_part(visitor: Visitor, item: Item, count: int) -> int:
 def choose_side_and_turn(visitor: Visitor, item: Item | None, eye: Eye | None) -> None:
     """Draw the pickers of side and turn. A picture in which no eye was found can still be turned."""
     if item and eye:
-        _choose_side(item, eye)
+        _choose_side(visitor, item, eye)
     if item and not item.problem:
         _choose_turn(visitor, item, eye)
 
 
-def _choose_side(item: Item, eye: Eye) -> None:
+def _choose_side(visitor: Visitor, item: Item, eye: Eye) -> None:
     """Ask whether it is a right or a left eye. Neither is marked while the side is in doubt."""
     side = None if eye.laterality.question else eye.side
     identity = (item.id, eye.part, side)
-    initial, bound = selection.watch("side", side, _of_this(item, "side"), identity)
+    initial, bound = selection.watch("side", side, _of_this(visitor, item, "side"), identity)
     st.segmented_control(
         "This photograph is of the",
         _SIDES,
@@ -128,7 +155,7 @@ def _choose_side(item: Item, eye: Eye) -> None:
 
 def _choose_turn(visitor: Visitor, item: Item, eye: Eye | None) -> None:
     """Offer to turn or mirror the picture."""
-    now = orientation_of(visitor, item) or Orientation()
+    now = corrections_of(visitor, item).orientation or Orientation()
     choices = {
         "Turn right": ("rotate_right", now.turned_by(90)),
         "Turn left": ("rotate_left", now.turned_by(-90)),
@@ -145,16 +172,16 @@ def _choose_turn(visitor: Visitor, item: Item, eye: Eye | None) -> None:
                 label,
                 icon=f":material/{icon}:",
                 type="tertiary",
-                on_click=_of_this(item, "turn"),
-                args=(_TURN_NAMES[orientation],),
+                on_click=_of_this(visitor, item, "turn"),
+                args=(TURN_NAMES[orientation],),
             )
 
 
-def _of_this(item: Item, name: str) -> Callable[[object], None]:
+def _of_this(visitor: Visitor, item: Item, kind: Kind) -> Callable[[str | None], None]:
     """Make a callback that changes a value, unless another photograph was selected meanwhile."""
 
-    def change(value: object) -> None:
-        if selection.text("eye") in (None, item.id):
-            selection.change(**{name: value}, eye=item.id)
+    def change(value: str | None) -> None:
+        if value and selection.text("eye") in (None, item.id):
+            select(visitor, item, kind, value)
 
     return change

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from fundus_core.dashboard.shared import edits
 from fundus_core.dashboard.shared.library import Folder
 from fundus_core.dashboard.shared.live import doing_with
+from fundus_core.dashboard.shared.visitor import this_visitor
 from fundus_core.dashboard.shared.waiting import ask_all
 from fundus_core.datasets.entry import Entry
 from fundus_core.models.model import Model
@@ -39,9 +41,10 @@ def folder_scores(
     early: bool,
 ) -> FolderScores:
     """Score the entries that `choose` picks, which it does once for each load of the page."""
-    question = (folder, models, choose)
+    corrected = edits.corrected_entries(this_visitor(), list(folder.items.values()))
+    question = (folder, corrected, models, choose)
     if st.session_state.get("folder_question") != question:
-        entries = choose([item.entry for item in folder.items.values()], models)
+        entries = choose(corrected, models)
         st.session_state["folder_tasks"] = entries, scores_tasks(entries, models)
         st.session_state["folder_question"] = question
     entries, tasks = st.session_state["folder_tasks"]

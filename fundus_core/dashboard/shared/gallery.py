@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fundus_core.dashboard.shared import components, library, samples, selection
+from fundus_core.dashboard.shared import components, filters, identity, library, samples, selection
 from fundus_core.dashboard.shared.dataset_download import download_button
 from fundus_core.dashboard.shared.folder_scores import folder_scores
 from fundus_core.dashboard.shared.library import Folder
 from fundus_core.dashboard.shared.page import errors_as_messages, show_problem
 from fundus_core.dashboard.shared.privacy import is_owner
+from fundus_core.dashboard.shared.records_box import records_box
 from fundus_core.dashboard.shared.table_columns import table_notes
 from fundus_core.dashboard.shared.uploads import forget_button, upload_box
 from fundus_core.dashboard.shared.visitor import Item, Visitor
@@ -23,9 +24,15 @@ _MOST_PROBLEMS = 20
 
 
 def photograph_picker(
-    visitor: Visitor, folder: Folder, chosen: Item | None, model: Model | None, *, with_table: bool
+    visitor: Visitor,
+    folder: Folder,
+    chosen: Item | None,
+    model: Model | None = None,
+    *,
+    with_table: bool = False,
+    blind: bool = False,
 ) -> None:
-    """Draw the sidebar of Explore or Compare."""
+    """Draw the sidebar. For a `blind` reader it shows no diagnosis."""
     upload_box(visitor)
     if with_table and (count := len(library.shelf_of(visitor, folder, chosen))) > 1:
         kind = "uploads" if chosen and chosen.is_upload else "photographs"
@@ -42,37 +49,32 @@ def photograph_picker(
         )
     if shelf == "Uploads":
         items = list(visitor.uploads.values())
-        _gallery(items, chosen)
+        _gallery(items, chosen, blind)
         _problems([f"{item.label}: {item.problem}" for item in items if item.problem])
         forget_button(visitor)
     elif folder.items:
-        items = _filtered(list(folder.items.values()))
+        filters.show_filters(items := list(folder.items.values()), blind=blind)
+        items = filters.filtered(items, blind=blind)
         with errors_as_messages():
             items = _mistaken(items, folder, model) if model else items
-        _gallery(items, chosen)
+        _gallery(items, chosen, blind)
+        if not items:
+            st.caption("No photograph fits.")
     else:
-        _gallery(list(samples.SAMPLES.values()), chosen)
+        _gallery(list(samples.SAMPLES.values()), chosen, blind)
         st.caption(samples.CREDIT)
-    if is_owner():
+    if folder.items or visitor.uploads or identity.is_hidden():
+        identity.hide_switch()
+    with errors_as_messages():
+        records_box(visitor, folder)
+    if is_owner() and not identity.is_hidden():
         folder_box(folder)
         download_button()
 
 
-def _filtered(items: list[Item]) -> list[Item]:
-    for fact, name in {"diagnosis": "label", "split": "split"}.items():
-        values = {getattr(item.entry, fact) or "unlabelled" for item in items}
-        if len(values) > 1:
-            wanted = selection.one(
-                st.pills, fact.capitalize(), sorted(values), name, None,
-                format_func=str.capitalize, label_visibility="collapsed",
-            )  # fmt: skip
-            items = [i for i in items if wanted in (None, getattr(i.entry, fact) or "unlabelled")]
-    return items
-
-
 def _mistaken(items: list[Item], folder: Folder, model: Model) -> list[Item]:
     """Offer to keep only the eyes that the model gets wrong, which fill in as they are found."""
-    if not any(item.entry.is_labelled for item in folder.items.values()):
+    if identity.is_hidden() or not any(x.entry.is_labelled for x in folder.items.values()):
         return items
     if not selection.switch("Only this model's mistakes", "mistakes"):
         return items
@@ -96,7 +98,7 @@ def _labelled(entries: list[Entry], _: list[Model]) -> list[Entry]:
     return [entry for entry in entries if entry.is_labelled]
 
 
-def _gallery(items: list[Item], chosen: Item | None) -> None:
+def _gallery(items: list[Item], chosen: Item | None, blind: bool) -> None:
     tiles_here = st.container()
     page = _choose_page(items, chosen) if len(items) > _PAGE else 1
     shown = items[(page - 1) * _PAGE : page * _PAGE]
@@ -104,20 +106,31 @@ def _gallery(items: list[Item], chosen: Item | None) -> None:
     with ThreadPoolExecutor(2) as pool:
         pictures = list(pool.map(library.thumbnail, shown))
     tiles = [
-        {
-            "id": item.id,
-            "picture": picture,
-            "caption": " ".join(filter(None, [item.label, item.entry.diagnosis])),
-            "note": are_samples and ("simulated" if item.thin else "real, healthy"),
-            "chosen": item is chosen,
-        }
+        {"id": item.id, "picture": picture, "chosen": item is chosen} | _tile_words(item, blind)
         for item, picture in zip(shown, pictures, strict=True)
     ]
     with tiles_here:
-        components.mount("gallery", tiles, library.choose)
-    has_names = items and not are_samples and (is_owner() or items[0].is_upload)
+        kind = "samples" * are_samples
+        components.mount("gallery", {"tiles": tiles, "kind": kind}, library.choose)
+    has_names = items and not are_samples and not blind and identity.may_name(items[0])
     if has_names and (names := selection.expander(f"File names ({len(items):,})", "names")):
         _file_table(names, items, chosen)
+
+
+def _tile_words(item: Item, blind: bool) -> dict[str, str | None]:
+    diagnosis = None if blind else identity.diagnosis_of(item)
+    if item.id in samples.SAMPLES:
+        return {"caption": item.label, "note": "simulated" if item.thin else "real, healthy"}
+    if not (patient := identity.patient_of(item)):
+        return {"caption": " ".join(filter(None, [item.label, diagnosis]))}
+    visit = (identity.visit_of(item) or "").replace("visit ", "v")
+    # A date is too long to share a line.
+    first, second = ([visit], []) if len(visit) < 5 else ([], [visit])
+    return {
+        "caption": " ".join(filter(None, [patient, item.entry.side, *first])),
+        "note": "\n".join(filter(None, [*second, diagnosis])),
+        "hint": identity.whose(item, item.entry.side),
+    }
 
 
 def _choose_page(items: list[Item], chosen: Item | None) -> int:

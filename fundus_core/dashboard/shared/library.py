@@ -10,8 +10,9 @@ import streamlit as st
 
 from fundus_core.dashboard.shared import edits, rim_edits, samples, selection
 from fundus_core.dashboard.shared.components import data_uri
+from fundus_core.dashboard.shared.page import errors_as_messages
 from fundus_core.dashboard.shared.privacy import served_folder
-from fundus_core.dashboard.shared.visitor import Item, Visitor, this_visitor
+from fundus_core.dashboard.shared.visitor import Item, Visitor, this_visitor, with_aliases
 from fundus_core.datasets.entry import Dataset
 from fundus_core.datasets.headers import Assigned
 from fundus_core.datasets.scan import scan
@@ -30,6 +31,10 @@ OF_FOLDER = (
     "page",
     "label",
     "split",
+    "search",
+    "column",
+    "cells-wanted",
+    "with",
     *rim_edits.NAMES.values(),
 )
 
@@ -54,7 +59,7 @@ def open_folder() -> Folder:
     if known is None or (known.path, known.columns) != (path, columns):
         dataset = scan(path, columns=columns) if path and os.path.isdir(path) else Dataset([])
         items = (Item(_id_of(e.path), str(n), e) for n, e in enumerate(dataset.entries, 1))
-        known = Folder(path, {item.id: item for item in items}, dataset, columns)
+        known = Folder(path, with_aliases(items), dataset, columns)
         st.session_state["scanned"] = known
     return known
 
@@ -84,10 +89,18 @@ def selection_of(item_id: str | None, part: int | None = None) -> dict[str, obje
 def chosen_item(visitor: Visitor, folder: Folder) -> Item | None:
     """Give the selected photograph, or None if this visitor does not have it."""
     item_id = selection.text("eye") or next(iter(folder.items or samples.SAMPLES))
-    item = visitor.uploads.get(item_id) or folder.items.get(item_id)
-    if item := item or samples.SAMPLES.get(item_id):
-        edits.remember(visitor, item)
+    if item := item_by_id(visitor, folder, item_id):
+        with errors_as_messages():
+            edits.remember(visitor, item)
     return item
+
+
+def item_by_id(visitor: Visitor, folder: Folder, item_id: str) -> Item | None:
+    return visitor.uploads.get(item_id) or folder.items.get(item_id) or samples.SAMPLES.get(item_id)
+
+
+def all_items(visitor: Visitor, folder: Folder) -> list[Item]:
+    return [*folder.items.values(), *visitor.uploads.values(), *samples.SAMPLES.values()]
 
 
 def shelf_of(visitor: Visitor, folder: Folder, item: Item | None) -> list[Item]:

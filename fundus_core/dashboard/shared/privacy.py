@@ -39,7 +39,7 @@ def is_owner() -> bool:
     headers = st.context.headers
     host = headers.get("Host", "localhost").rsplit(":", 1)[0].strip("[]")
     return (
-        _has_secret()
+        has_secret()
         and st.get_option("server.address") in _LOOPBACK
         and host in _LOOPBACK
         and not any(name in headers for name in _PROXY_HEADERS)
@@ -48,7 +48,7 @@ def is_owner() -> bool:
 
 def is_admitted() -> bool:
     """Tell whether this browser may see the folder, study and models that the server was started with."""
-    return _has_secret() or os.environ.get("FUNDUS_PUBLIC") == "1"
+    return has_secret() or os.environ.get("FUNDUS_PUBLIC") == "1"
 
 
 def served_folder() -> Path | None:
@@ -62,7 +62,8 @@ def cookie_name(purpose: str) -> str:
     return f"fundus_{purpose}_{st.get_option('server.port')}"
 
 
-def _has_secret() -> bool:
+def has_secret() -> bool:
+    """Tell whether the browser came by the link that the dashboard printed."""
     return _fits(st.context.cookies.get(cookie_name("access"), ""))
 
 

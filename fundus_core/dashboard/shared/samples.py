@@ -1,6 +1,7 @@
 """The sample photograph, and simulated versions of it that the rim edit makes when they are shown."""
 
 import functools
+from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from fundus_core.worker.engine import shared_engine
 
 _ENTRY = Entry(Path(str(resources.files("skimage") / "data/retina.jpg")))
 SAMPLES = {
-    item.id: item
+    item.id: replace(item, key=item.id)
     for item in (
         Item("sample-inferior", "Inferior notch", _ENTRY, thin={"all": 0.35, "TI": 0.6}),
         Item("sample-superior", "Superior notch", _ENTRY, thin={"all": 0.3, "TS": 0.6}),
@@ -43,7 +44,9 @@ def sample_eyes(item: Item, orientation: Orientation | None, run: Runner) -> lis
     if orientation is None:
         return [eye]
     outlines = eye.outlines.moved(lambda line: orientation.of_points(line, eye.photograph.pixels))
-    return eyes_of(Case(eye.photograph.oriented(orientation), outlines, *[None] * 4), run)
+    return eyes_of(
+        Case(eye.photograph.oriented(orientation), outlines, None, None, None, None), run
+    )
 
 
 def thumbnail(item: Item, size: int) -> str | None:

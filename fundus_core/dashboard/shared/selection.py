@@ -21,7 +21,8 @@ from fundus_core.dashboard.shared.privacy import is_owner
 from fundus_core.dashboard.shared.secret import server_secret
 from fundus_core.dashboard.shared.sessions import this_run
 
-PAGES = {"Explore": "app.py"} | {x: f"pages/{x}.py" for x in ("Compare", "Analysis", "Models")}
+_OTHER_PAGES = ("Compare", "Patient", "Reading", "Teaching", "Analysis", "Models")
+PAGES = {"Explore": "app.py"} | {name: f"pages/{name}.py" for name in _OTHER_PAGES}
 Address = dict[str, list[str]]
 Widget = Callable[..., Any]
 
@@ -42,10 +43,12 @@ class _Selection:
     written: Address
     page: str
     links: list[Address] = field(default_factory=list)
+    texts: dict[str, str] = field(default_factory=dict)  # by token, if this is not the owner
     widgets: dict[str, _Drawn] = field(default_factory=dict)
 
 
-_paths: dict[str, Path] = {}  # by token, for all of the owner's browsers, until the server stops
+# By token, for all of the owner's browsers, until the server stops.
+_owners_texts: dict[str, str] = {}
 
 
 def follow_address() -> None:
@@ -105,16 +108,30 @@ def number_in[Number: (int, float)](
     return default
 
 
+def private(name: str) -> str:
+    """Give the text that the selected token stands for, or "". The owner's is for the owner only."""
+    return _private_texts().get(text(name) or "", "")
+
+
+def keep(**texts: str | None) -> None:
+    """Select texts that the address must not show, such as a patient's name."""
+    change(**{name: token_for(x) if x else None for name, x in texts.items()})
+
+
 def path(name: str) -> Path | None:
     """Give the path that the selected token stands for. Only the owner gets it."""
-    return _paths.get(text(name) or "") if is_owner() else None
+    return Path(private(name)) if is_owner() and private(name) else None
 
 
-def token_for(location: Path) -> str:
-    """Give the text that stands for a path in the address, and reveals nothing of it."""
-    token = hmac.new(server_secret().encode(), os.fsencode(location), hashlib.sha256).hexdigest()
-    _paths[token[:12]] = location
+def token_for(secret: str | Path) -> str:
+    """Give the token that stands for a path or a text in the address, and reveals nothing of it."""
+    token = hmac.new(server_secret().encode(), os.fsencode(secret), hashlib.sha256).hexdigest()
+    _private_texts()[token[:12]] = str(secret)
     return token[:12]
+
+
+def _private_texts() -> dict[str, str]:
+    return _owners_texts if is_owner() else _selection().texts
 
 
 def one[T](

@@ -12,11 +12,13 @@ from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.components import data_uri
 from fundus_core.dashboard.shared.library import THUMBNAIL, choose
 from fundus_core.dashboard.shared.sessions import this_run
-from fundus_core.dashboard.shared.visitor import Item, Visitor, uploaded_bytes
-from fundus_core.datasets.entry import Entry
+from fundus_core.dashboard.shared.visitor import Item, Visitor, uploaded_bytes, with_aliases
+from fundus_core.datasets import dicom_visits
 from fundus_core.errors import FundusError
 from fundus_core.figures.scene import overview
+from fundus_core.records.store import key_of
 from fundus_core.tasks.reading import open_case
+from fundus_core.text.records import counted
 
 MOST_GIGABYTES = 2
 
@@ -46,6 +48,11 @@ def forget_button(visitor: Visitor) -> None:
         visitor.forget_uploads()
         st.stop()
 
+    keys = {item.key for item in visitor.uploads.values()}
+    if recorded := [x for x in visitor.records.all() if x.key.photograph in keys]:
+        st.caption(
+            f"Unless you export them, these are forgotten with the uploads: {counted(recorded)}"
+        )
     st.button("Forget my uploads", icon=":material/delete:", type="tertiary", on_click=forget)
 
 
@@ -57,7 +64,9 @@ def _take(visitor: Visitor) -> None:
         if not isinstance(file, UploadedFile):  # taken before
             continue
         label = f"Upload {len(visitor.uploads) + len(items) + 1}"
-        item = Item(secrets.token_urlsafe(12), label, Entry(Path(file.name)), file.getvalue())
+        content = file.getvalue()
+        entry = dicom_visits.of_upload(Path(file.name), content)
+        item = Item(secrets.token_urlsafe(12), label, entry, content, key=key_of(content))
         if (room := room - file.size) < 0:
             problem = f"The server holds its limit of {MOST_GIGABYTES} GB of uploads. Forget some."
             item = replace(item, upload=b"", problem=problem)
@@ -65,7 +74,7 @@ def _take(visitor: Visitor) -> None:
         _release(file.file_id)
     with ThreadPoolExecutor(2) as pool:
         items = list(pool.map(_checked, items))
-    visitor.uploads = visitor.uploads | {item.id: item for item in items}
+    visitor.uploads = with_aliases([*visitor.uploads.values(), *items])
     if items:
         choose(next((item for item in items if not item.problem), items[0]).id)
     if len(items) > 1:

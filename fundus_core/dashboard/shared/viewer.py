@@ -4,18 +4,21 @@ from typing import Any
 
 import streamlit as st
 
+from fundus_core.dashboard.shared import identity, selection
 from fundus_core.dashboard.shared.components import data_uri, mount, points
 from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.visitor import Item
 from fundus_core.figures import colours
-from fundus_core.figures.scene import RED_FREE_GAIN, anatomy_layer, heat_layer
+from fundus_core.figures.scene import RED_FREE_GAIN, anatomy_layer, heat_layer, overview
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.doubts import QUESTIONS, doubt_sentences
 from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
 from fundus_core.text.results import map_title
 
+WHOLE = "whole"
 _SHARPEST = 896
+_SPLITS = {"train": "training set", "test": "test set"}
 COLOURS = {
     "heat": colours.HEAT,
     "disc": colours.DISC,
@@ -31,16 +34,17 @@ def show_viewer(
     data = {
         "scene": scene_of(item, eye, size, display, _SHARPEST),
         "map": map_layers(result, size) if result else {},
+        "whole": selection.is_on(WHOLE) and data_uri(overview(eye.photograph.pixels, _SHARPEST)),
         "state": state,
         "overlayTitle": title if state == "final" else f"{state.capitalize()}: {title}",
     }
-    mount("viewer", data)
+    mount("viewer", data, lambda is_whole: selection.change(**{WHOLE: is_whole == "whole"}))
 
 
-def show_doubts(results: list[Result]) -> None:
+def show_doubts(results: list[Result], key: str = "doubts") -> None:
     """List the doubts under the pictures. A question, or that they are simulated, is above."""
     if doubts := doubt_sentences(results, without=[*QUESTIONS, "simulated"]):
-        st.container(key="doubts").text(" ".join(doubts))
+        st.container(key=key).text(" ".join(doubts))
 
 
 def scene_of(item: Item, eye: Eye, size: int, display: Display, sharpest: int) -> dict[str, Any]:
@@ -84,12 +88,14 @@ def state_of(result: Result | None) -> str:
     return next((doubt for doubt in result.doubts if doubt in ("empty", "estimate")), "final")
 
 
+def photograph_name(item: Item) -> str:
+    return f"Photograph {item.label}" if item.label.isdigit() else item.label
+
+
 def photograph_title(item: Item, eye: Eye) -> str:
-    name = f"Photograph {item.label}" if item.label.isdigit() else item.label
+    named = [identity.whose(item, eye.side), photograph_name(item)]
     if eye.is_simulated:  # a diagnosis was made of the real eye
-        return f"{name} · simulated"
-    labels = [item.entry.diagnosis and f"labelled {item.entry.diagnosis}"]
-    labels.append(
-        item.entry.split and {"train": "training set", "test": "test set"}[item.entry.split]
-    )
-    return " · ".join([name, *filter(None, labels)])
+        return " · ".join(filter(None, [*named, "simulated"]))
+    diagnosis, split = identity.diagnosis_of(item), item.entry.split
+    labels = [diagnosis and f"labelled {diagnosis}", split and _SPLITS[split]]
+    return " · ".join(filter(None, [*named, *labels]))

@@ -5,19 +5,18 @@ import secrets
 import threading
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
 
-from fundus_core.anatomy.outlines import Outlines, _filled
+from fundus_core.anatomy.outlines import _filled
 from fundus_core.anatomy.rim_edit import Shares
 from fundus_core.dashboard.shared import components
 from fundus_core.dashboard.shared.privacy import cookie_name
 from fundus_core.dashboard.shared.sessions import close_sessions, this_run
 from fundus_core.datasets.entry import Entry
-from fundus_core.photos.orientation import Orientation
-from fundus_core.photos.photograph import Side
+from fundus_core.records.store import Store
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.reading import Case
 from fundus_core.tasks.task import Task
@@ -32,7 +31,8 @@ _SWEEP_SECONDS = 60
 class Item:
     """A photograph in the gallery. `id` is all that the URL shows of it.
 
-    A simulated sample is its entry's photograph with the rim edited by `thin`.
+    A simulated sample is its entry's photograph with the rim edited by `thin`. An upload or a
+    sample has the `key` of its records, which stay in memory. `alias` numbers a DICOM file's patient.
     """
 
     id: str
@@ -42,6 +42,8 @@ class Item:
     thumbnail: str | None = None
     problem: str | None = None
     thin: Shares | None = None
+    key: str | None = None
+    alias: str | None = None
 
     @property
     def is_upload(self) -> bool:
@@ -50,13 +52,11 @@ class Item:
 
 @dataclass(eq=False)
 class Visitor:
-    """All that is kept for one browser. Each key is an item's id, alone or before a slash."""
+    """All that is kept for one browser. `uploads` and the last chosen `parts` are by item's id."""
 
     uploads: dict[str, Item] = field(default_factory=dict)
-    sides: dict[str, Side] = field(default_factory=dict)
-    orientations: dict[str, Orientation] = field(default_factory=dict)
     parts: dict[str, int] = field(default_factory=dict)
-    corrections: dict[str, Outlines] = field(default_factory=dict)
+    records: Store = field(default_factory=Store)
     last_opened: tuple[Item, Case] | None = None
     last_edited: dict[bool, tuple[object, Eye]] = field(default_factory=dict)  # True is the sham
     last_seen: float = 0
@@ -77,9 +77,22 @@ class Visitor:
         job_keys, self.job_keys, self.last_opened = self.job_keys, set(), None
         self.last_edited = {}
         shared_engine().forget(job_keys)
-        for choices in (self.sides, self.orientations, self.parts, self.corrections):
-            for key in [key for key in choices if key.partition("/")[0] in forgotten]:
-                del choices[key]
+        keys = {item.key for item in forgotten.values()}
+        self.records.delete(x.key for x in self.records.all() if x.key.photograph in keys)
+        self.parts = {name: part for name, part in self.parts.items() if name not in forgotten}
+
+
+def with_aliases(items: Iterable[Item]) -> dict[str, Item]:
+    """Give the items by id, with the DICOM files' patients numbered in the order that they come."""
+    numbers: dict[str, int] = {}
+
+    def named(item: Item) -> Item:
+        if not (person := item.entry.dicom_patient):
+            return item
+        alias = f"#{numbers.setdefault(person, len(numbers) + 1)}"
+        return item if item.alias else replace(item, alias=alias)
+
+    return {item.id: named(item) for item in items}
 
 
 _visitors: dict[str, Visitor] = {}  # the longest idle comes first

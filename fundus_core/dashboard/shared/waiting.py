@@ -15,6 +15,7 @@ from fundus_core.worker.engine import State, shared_engine
 
 # A quick task is worth a short wait: it saves drawing the page twice.
 _PATIENCE_SECONDS = 0.3
+_GLANCE_SECONDS = 0.05
 _POLL_SECONDS = 0.3
 _REDRAW_SECONDS = 1.0
 Early = bool | Literal["finished"]
@@ -38,13 +39,17 @@ def runner(doing: str, lane: str = "main", patience: float = _PATIENCE_SECONDS) 
 
 
 def hurry(task: Task[Any], lane: str, seconds: float) -> None:
-    """Pause this page's other work for a task that is new to it, and wait a moment for its result."""
+    """Pause this page's other work for a task that is new to it, and wait for its result."""
     if st.session_state.get("hurried") != task.key:
         st.session_state["hurried"] = task.key
         for other in st.session_state.get("lanes", ()):
             shared_engine().ask_all([], _client(other))
         this_visitor().note_jobs([task])
-        shared_engine().ask(task, _client(lane), seconds)
+        deadline = time.monotonic() + seconds
+        # Each look at the session lets Streamlit end this run, if the visitor has acted again.
+        while not shared_engine().ask(task, _client(lane), _GLANCE_SECONDS).finished:
+            if time.monotonic() > deadline:
+                break
 
 
 def ask_all[Result](

@@ -44,3 +44,18 @@ export default function (component) {
   const turn = setTimeout(render, 0, component);
   return () => clearTimeout(turn);
 }
+
+// Gives the page's key presses to `handle`, except those that are typed into a field or work a button.
+// `handle` returns true for a key that it used.
+function onKeys(root, handle) {
+  removeEventListener("keydown", root.keys);
+  root.keys = (event) => {
+    if (!root.isConnected) return removeEventListener("keydown", root.keys);
+    const target = event.composedPath()[0];
+    const isTyped = target.matches("textarea, select, input:not([type=checkbox]), [role=slider]");
+    const works = target.matches("button, a, summary, input") && ["Enter", " "].includes(event.key);
+    if (isTyped || works || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (handle(event.key.length === 1 ? event.key.toLowerCase() : event.key)) event.preventDefault();
+  };
+  addEventListener("keydown", root.keys);
+}

@@ -1,11 +1,12 @@
 function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
-  const tiles = component.data.map((tile) =>
+  const tiles = component.data.tiles.map((tile) =>
     el(
       "button",
       {
         class: "tile",
+        title: tile.hint,
         "aria-pressed": tile.chosen,
         onclick: () => component.setTriggerValue("action", tile.id),
       },
@@ -14,5 +15,5 @@ function render(component) {
       tile.note && el("small", {}, tile.note),
     ),
   );
-  root.replaceChildren(el("div", { class: "gallery" }, tiles));
+  root.replaceChildren(el("div", { class: `gallery ${component.data.kind}` }, tiles));
 }

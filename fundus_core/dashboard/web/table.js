@@ -56,9 +56,16 @@ function render(component) {
   }
   root.style.setProperty("--columns", columns.length);
   const [sort, open] = ["sort", "open"].map((verb) => (key) => root.send({ [verb]: key }));
+  const openAndShow = (key) => {
+    open(key);
+    // A table that fills the window would hide the eye that it opens.
+    const below = document.querySelector(".st-key-below-table");
+    if (kind.includes("tall") && below?.getBoundingClientRect().top > innerHeight / 2)
+      below.scrollIntoView({ behavior: "smooth" });
+  };
   const drawHeadings = (cells) => el("tr", {}, cells.map((cell) => drawCell("th", cell, sort)));
   update(root.querySelector("thead"), [columns], drawHeadings);
-  update(root.querySelector("tbody"), rows, (row) => drawRow(row, open));
+  update(root.querySelector("tbody"), rows, (row) => drawRow(row, openAndShow));
 
   root.querySelector("[aria-current]")?.removeAttribute("aria-current");
   const node = [...root.querySelectorAll("tbody [data-key]")].find((x) => x.dataset.key === marked);

@@ -3,13 +3,22 @@
 function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
-  const { scene, map, state, overlayTitle } = component.data;
+  const { scene, map, whole, state, overlayTitle } = component.data;
   const { place, buttons, pane } = linkedZoom(root, scene, 1 / 23);
+  const toggle = el(
+    "button",
+    { class: "extent", onclick: () => component.setTriggerValue("action", whole ? "disc" : "whole") },
+    whole ? "Disc" : "Whole photograph",
+  );
+  const note = el("div", { class: "note" }, scene.provenance);
+  const photograph = pane(scene.title, photographOf(scene), !whole && buttons, note);
+  if (whole) photograph.querySelector("svg").replaceWith(el("img", { src: whole, alt: scene.title }));
+  photograph.querySelector(".picture").append(toggle);
   root.replaceChildren(
     el(
       "div",
       { class: "panes", "data-state": state },
-      pane(scene.title, photographOf(scene), buttons, el("div", { class: "note" }, scene.provenance)),
+      photograph,
       pane(
         overlayTitle,
         overlayOf(scene, map),

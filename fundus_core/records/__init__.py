@@ -1,0 +1,1 @@
+"""What a user records about photographs: corrections, readings and teaching lists."""
