@@ -33,6 +33,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     """Draw the map and its findings, as far as they have been computed."""
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         whatif.whatif_switch()
+        tools = st.container(horizontal=True, vertical_alignment="center", width="content")
         controls.describe(choice.method)
     editing_rim = st.container()
     summary, notices = st.container(key="summary"), st.container()
@@ -44,8 +45,9 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
         eye = live.live_eye(visitor, item)
     with pickers:
         edits.choose_side_and_turn(visitor, item, eye)
-        if item is None or eye is None:
-            return
+    if item is None or eye is None:
+        return
+    with tools:
         editing = selection.switch("Edit outlines", "edit")
         bookmark_button(visitor, folder, item, eye.part or 1)
     with editing_rim:
@@ -61,6 +63,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
             show_editor(visitor, item, eye)
         else:
             show_viewer(item, eye, choice, result, display)
+        identity.show_columns(item)
     # The map comes first: the checks would take half of the worker's time.
     if result and result.explanation.is_final and not editing:
         evidence = Evidence(result.explanation, result.explanation.votes)
@@ -79,8 +82,6 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
             panels.show_prediction(result.explanation)
             agreement = st.container(key="agreement")
             panels.show_wheel(result)
-    with pictures:
-        identity.show_columns(item)
 
     details = st.grid(3, min_column_width=330, gap="medium")
     with details.container():

@@ -46,14 +46,14 @@ def patient_pdf(
 ) -> bytes:
     """Lay out the eyes under their headings. Nobody and no date is named, unless `whose` is given."""
     plain = whose is None
+    eyes = [_eye(name, visit, plain) for name, visit in latest.items()]
+    first, second = eyes[:1], eyes[1:]
     flow = [
         paragraph(whose or "Both eyes and their visits", parts.TITLE),
         paragraph(f"{NOT_A_DIAGNOSIS} {LIMITS}", SMALL),
         *(paragraph(line, DOUBT) for line in left_out),
-        layout(
-            [[_eye(name, visit, plain) for name, visit in latest.items()]],
-            [WIDTH / 2] * len(latest),
-        ),
+        platypus.Spacer(0, 3 * mm),
+        layout([[*first, "", *second]], [_PANE, WIDTH - 2 * _PANE, _PANE][: len(latest) + 1]),
     ]
     if [visit.eye.side for visit in latest.values()] == ["OD", "OS"]:
         flow.append(paragraph(words.asymmetry(*latest.values()), LEAD))

@@ -39,7 +39,9 @@ def teaching_pdf(name: str, cases: Iterable[TeachingCase]) -> bytes:
                 paragraph(f"{title}, the answer", parts.TITLE),
                 _pair(clean, overlay),
                 *(paragraph(sentence, LEAD) for sentence in answer),
-                paragraph(" ".join([line_key(heat), *doubt_sentences([result]), FOOTNOTE]), SMALL),
+                paragraph(
+                    " ".join([f"{line_key(heat)}.", *doubt_sentences([result]), FOOTNOTE]), SMALL
+                ),
             ]
         )
     framed = (platypus.KeepInFrame(_WIDTH, _HEIGHT, page, mode="shrink") for page in pages)

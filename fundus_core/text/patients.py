@@ -8,7 +8,6 @@ from fundus_core.text.words import listed
 
 TITLES = {"score": "Model score", "vcdr": "Cup-to-disc"} | {x: f"{x} rim" for x in SECTORS}
 _PHRASES = {"score": "the score", "vcdr": "the cup-to-disc ratio"}
-_PHRASES |= {sector: f"the {REGION_NAMES[sector]} rim" for sector in SECTORS}
 
 
 def value_text(measure: str, value: float | None) -> str:
@@ -24,9 +23,7 @@ def asymmetry(right: Visit, left: Visit) -> str:
     said = f"The cup-to-disc ratios differ by {abs(gaps['vcdr']):.2f} ({ratios})"
     if "vcdr" in limits:
         is_clear = abs(gaps["vcdr"]) > limits["vcdr"]
-        said += (
-            f", which is {'more' if is_clear else 'no more'} than two photographs of one eye can"
-        )
+        said += f", which is {'beyond' if is_clear else 'within'} the usual variation"
     if not (rims := [sector for sector in SECTORS if sector in gaps]):
         return f"{said}."
     widest = max(rims, key=lambda sector: abs(gaps[sector]))
@@ -46,7 +43,7 @@ def asymmetries(right: Visit, left: Visit) -> dict[str, float]:
 def asymmetry_table(right: Visit, left: Visit) -> list[list[str]]:
     gaps = asymmetries(right, left)
     return [
-        ["", *TITLES.values()],
+        ["Eye", *TITLES.values()],
         *(
             [name, *(value_text(x, visit.measures.get(x)) for x in TITLES)]
             for name, visit in {"Right": right, "Left": left}.items()
@@ -69,16 +66,22 @@ def course(series: Series) -> str:
     if not series.limits:
         return f"{span}, {listed(map(moved, usual))}. Their usual variation is not known."
     if not (beyond := series.beyond(last)):
-        return (
-            f"No change beyond the usual variation between photographs. {span}, "
-            f"{listed(map(moved, usual))}."
-        )
+        return f"No change beyond the usual variation. {span}, {listed(map(moved, usual))}."
+    said = [moved(x) for x in beyond if x not in SECTORS]
+    rims = {x: last.measures[x] - first.measures[x] for x in beyond if x in SECTORS}
+    for word, sign in {"thinner": -1, "wider": 1}.items():
+        if own := [x for x in rims if sign * rims[x] > 0]:
+            most = max(own, key=lambda sector: abs(rims[sector]))
+            where = "all round" if len(own) == len(SECTORS) else f"at {listed(own)}"
+            by = f"by {'up to ' * (len(own) > 1)}{abs(rims[most]):.2f} disc diameters"
+            said.append(f"the rim measures {word} {where}, {by}")
     is_repeated = bool(between and {*beyond} & {*series.beyond(between[-1])})
-    return f"{span}, {listed(map(moved, beyond))}, which is beyond the usual variation. " + (
-        "The photograph before shows it too."
+    support = (
+        "The photograph before shows change too."
         if is_repeated
         else "Only the last photograph shows it."
     )
+    return f"Change beyond the usual variation. {span}, {listed(said)}. {support}"
 
 
 def band_note(series: Series) -> str:

@@ -87,7 +87,7 @@ def test_a_patient_is_found_followed_read_and_taught(visit, server, window):
     explore.go_to("Reading")
     type_in(explore, "Reader", "AB")
     desk_is(explore, "blind", "2025-03-01")
-    assert [word for word in ("glaucoma<", "IOP", "models say") if word in page.content()] == []
+    assert [word for word in ("glaucoma<", "IOP:", "models say") if word in page.content()] == []
     expect(page.locator(".heat, .tile small:text('glaucoma')")).to_have_count(0)
     for key in "6g":
         keys.press(key)
@@ -164,6 +164,7 @@ def test_corrections_outlast_a_tab_and_a_renamed_file_and_reach_no_stranger(visi
 @pytest.mark.long
 def test_two_uploads_are_compared_and_leave_nothing_on_disk(visit, server, folder):
     explore = visit(server, "Patient", secret=None)
+    explore.says("One patient")
     explore.upload(folder / "c.jpg", folder / "e.jpg")
     explore.says("No other photograph is known")
     explore.press("Compare with any other photograph")

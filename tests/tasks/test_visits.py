@@ -82,9 +82,9 @@ def test_a_jump_that_cameras_cause_is_no_change_and_a_larger_cup_is(eye):
     assert "the cup-to-disc ratio went from" in said
     assert "score" not in said
     assert said.endswith("Only the last photograph shows it.")
-    assert course(Series([first, larger, larger])).endswith("shows it too.")
+    assert course(Series([first, larger, larger])).endswith("shows change too.")
     assert "left eye's is thinner" in asymmetry(first, larger)
-    assert "is no more than" in asymmetry(first, first)
+    assert "is within the usual" in asymmetry(first, first)
 
 
 def test_a_failed_registration_is_named(eye):

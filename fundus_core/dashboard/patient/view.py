@@ -28,7 +28,7 @@ def show_patient(patient: Patient, whose: str | None, heading: str, opened: str 
             _report_button(patient, latest, followed, whose)
     if patient.left_out:
         show_problem("\n".join(patient.left_out))
-    with st.container(key="summary"):
+    with st.container(key="summary", gap="medium"):
         if len(latest) == 2:
             st.markdown(f"**Both eyes.** {words.asymmetry(*latest.values())}")
         for name, series in followed.items():

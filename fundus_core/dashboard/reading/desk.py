@@ -29,7 +29,7 @@ def show_desk(
     visitor: Visitor, items: list[Item], item: Item, reader: str, head: DeltaGenerator
 ) -> None:
     """Show the chosen eye, and in `head` how far the reader is through `items`."""
-    desk, foot = st.container(key="desk"), st.container()
+    desk, foot = st.container(), st.container()
     graded = _graded(visitor, items, reader)
     with foot:
         eyes = eyes_in(visitor, [item]).get(item)

@@ -93,9 +93,9 @@ def photograph_name(item: Item) -> str:
 
 
 def photograph_title(item: Item, eye: Eye) -> str:
-    named = [identity.whose(item, eye.side), photograph_name(item)]
-    if eye.is_simulated:  # a diagnosis was made of the real eye
-        return " · ".join(filter(None, [*named, "simulated"]))
     diagnosis, split = identity.diagnosis_of(item), item.entry.split
     labels = [diagnosis and f"labelled {diagnosis}", split and _SPLITS[split]]
-    return " · ".join(filter(None, [*named, *labels]))
+    if eye.is_simulated:  # a diagnosis was made of the real eye
+        labels = ["simulated"]
+    whose, name = identity.whose(item, eye.side), photograph_name(item)
+    return " · ".join(filter(None, [whose, *labels, name] if whose else [name, *labels]))

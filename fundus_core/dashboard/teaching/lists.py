@@ -46,7 +46,11 @@ def teaching_lists(visitor: Visitor, folder: Folder) -> dict[str, list[Bookmark]
 
 def bookmark_button(visitor: Visitor, folder: Folder, item: Item, part: int) -> None:
     popover = st.popover(
-        "Bookmark", icon=":material/bookmark_add:", key="bookmark", on_change="rerun"
+        "Bookmark",
+        icon=":material/bookmark_add:",
+        type="tertiary",
+        key="bookmark",
+        on_change="rerun",
     )
     if not popover.open:
         return

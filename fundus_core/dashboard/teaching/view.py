@@ -58,15 +58,17 @@ def pdf_button(name: str, cases: list[TeachingCase]) -> None:
 
 def show_slides(name: str, cases: list[TeachingCase]) -> None:
     """Send every slide at once, so that a key is answered without the server."""
-    earlier, drawn = st.session_state.get("slides", {}), {}
+    earlier, drawn = st.session_state.get("drawn slides", {}), {}
     for result, whole, _ in cases:
         if (pictures := earlier.get(result)) is None:
             overlay, heat = draw_overlay(result, _PIXELS)
             images = {"whole": whole, "disc": draw_photograph(result, _PIXELS), "overlay": overlay}
             pictures = {key: data_uri(np.asarray(image)) for key, image in images.items()}
-            pictures["note"] = " ".join([line_key(heat), *doubt_sentences([result]), FOOTNOTE])
+            pictures["note"] = " ".join(
+                [f"{line_key(heat)}.", *doubt_sentences([result]), FOOTNOTE]
+            )
         drawn[result] = pictures
-    st.session_state["slides"] = drawn
+    st.session_state["drawn slides"] = drawn
     slides = [drawn[case.result] | {"answer": case.answer} for case in cases]
     mount("slides", {"name": name, "slides": slides})
 

@@ -49,7 +49,7 @@ function render(component) {
     oninput: (event) => slide(event.target.value),
   });
   root.replaceChildren(
-    el("div", { class: "controls" }, picker("Compare", 0), "with", picker("With", 1)),
+    el("div", { class: "controls" }, picker("Compare", 0), "with", picker("With", 1), button),
     el(
       "div",
       { class: "picture stack", onpointerdown: drag, onpointermove: drag },
@@ -59,7 +59,7 @@ function render(component) {
       left,
       right,
     ),
-    el("div", { class: "controls" }, button, slider),
+    el("div", { class: "controls" }, slider),
   );
   divide(root.share ?? 50);
   flicker(root.flickers ?? false);

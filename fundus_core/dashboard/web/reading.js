@@ -1,6 +1,7 @@
 // The reader's desk. Each message holds the whole reading, so a later one makes up for a lost one.
 
 const NOTE_PAUSE_MS = 600;
+const RESEND_MS = 5000;
 
 function render(component) {
   const root = rootToRedraw(component);
@@ -25,7 +26,13 @@ function send(root, more = {}) {
   clearTimeout(root.pause);
   // Until the server has moved on, further keys could land on the wrong eye.
   Object.assign(root, { sent: `${Date.now()}-${Math.random()}`, isTyping: false, isLocked: "move" in more || "takeBack" in more });
-  root.component.setTriggerValue("action", { ...root.reading, ...more, eye: root.eye, turn: root.sent });
+  const action = { ...root.reading, ...more, eye: root.eye, turn: root.sent };
+  // A message can be lost while the page is being drawn again, so it is repeated until it is answered.
+  (function deliver() {
+    if (!root.isConnected || root.sent !== action.turn || root.data.turn === action.turn) return;
+    root.component.setTriggerValue("action", action);
+    setTimeout(deliver, RESEND_MS);
+  })();
 }
 
 // Each action is [its keys, its label, whether it is offered, whether it is chosen, what it does].
@@ -125,10 +132,13 @@ function drawPictures(root, panes, marks) {
   const { scene, whole, wedges, answer } = root.data;
   if (!scene) return panes.replaceChildren();
   const { place, buttons, pane } = linkedZoom(root, scene, 1 / 23);
+  // The end of a drag, which pans the picture, is no click.
+  panes.onpointerdown = ({ x, y }) => (root.pressed = [x, y]);
+  const isStill = ({ x, y }) => Math.hypot(x - root.pressed[0], y - root.pressed[1]) < 6;
   const drawWedge = ({ name, title, line }, n) => {
     const [center, [x, y]] = [line[0], line[line.length >> 1]];
     const at = { x: x + 0.14 * (x - center[0]), y: y + 0.14 * (y - center[1]) };
-    const attributes = { class: "wedge", "data-marked": marks[n][3], d: pathOf([line]), onclick: () => perform(root, marks[n]) };
+    const attributes = { class: "wedge", "data-marked": marks[n][3], d: pathOf([line]), onclick: (event) => isStill(event) && perform(root, marks[n]) };
     return [el("path", attributes, el("title", {}, title)), el("text", at, name)];
   };
   const own = pane(scene.title, [...photographOf(scene), ...wedges.flatMap(drawWedge)], buttons, el("div", { class: "note" }, scene.provenance.split("\n")[0]));
