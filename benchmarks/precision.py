@@ -1,20 +1,23 @@
-"""How far bfloat16 moves each map, beside the method's own noise. Needs a processor that has it.
+"""How far bfloat16 moves each map, beside the method's own noise.
 
-usage: python benchmarks/precision.py FOLDER [ARCHITECTURE...]
+usage: python benchmarks/precision.py FOLDER [EYES]
 
-Five eyes that no model learned from are drawn by seed, one for each fold. A distance is the norm of
-two maps' difference over the norm of the float32 map.
+Eyes that no model learned from are drawn by seed, and go to the folds in turn. A distance is the norm
+of two maps' difference over the norm of the float32 map. A processor without bfloat16 emulates it.
 """
 
+import itertools
 import os
 import sys
-from collections import defaultdict, deque
+from collections import deque
 
 import numpy as np
 from budget import drawn_eyes
 
+from fundus_core import precision
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import select_models
+from fundus_core.runtime import tf
 from fundus_core.saliency.registry import METHODS, other_seed, settings_of
 from fundus_core.saliency.removal import order_of
 from fundus_core.tasks.causal import compute_curves
@@ -25,6 +28,21 @@ FAMILIES = list(
 )
 
 
+def emulate():
+    """Convolve as the processor's instructions do: bfloat16 in and out, and sums in float32."""
+
+    def emulated(convolve):
+        def call(x, kernel, *others):
+            wide = convolve(tf.cast(x, tf.float32), tf.cast(kernel, tf.float32), *others)
+            return tf.cast(wide, x.dtype)
+
+        return call
+
+    precision.__cpu_features__["AVX512BF16"] = True
+    for name in ("conv2d", "conv2d_transpose", "depthwise_conv2d"):
+        setattr(tf.nn, name, emulated(getattr(tf.nn, name)))
+
+
 def shifted(crop):
     return np.concatenate([crop[:, :1], crop[:, :-1]], axis=1)
 
@@ -33,8 +51,8 @@ def curve_distances(crop, model, side):
     """The same for deletion and insertion, in the order of Grad-CAM."""
     order = order_of(maps(crop, model, METHODS["gradcam"].family, {}, "float32")["gradcam"])
 
-    def curves(picture, precision):
-        os.environ["FUNDUS_PRECISION"] = precision
+    def curves(picture, asked):
+        os.environ["FUNDUS_PRECISION"] = asked
         ((_, last),) = deque(compute_curves(picture, model, side, order), 1)
         return np.vstack([last.deletion, last.insertion])
 
@@ -45,10 +63,10 @@ def curve_distances(crop, model, side):
     return [np.linalg.norm(other - exact) / np.linalg.norm(exact) for other in others]
 
 
-def maps(crop, model, family, settings, precision):
-    os.environ["FUNDUS_PRECISION"] = precision
+def maps(crop, model, family, settings, asked):
+    os.environ["FUNDUS_PRECISION"] = asked
     last = deque(compute_maps(crop, model, family, settings), 1)[0]
-    assert (last.precision == "float32") == (precision == "float32")
+    assert (last.precision == "float32") == (asked == "float32")
     return last.step.maps
 
 
@@ -69,19 +87,17 @@ def distances(crop, model, family):
 
 
 if __name__ == "__main__":
-    eyes = drawn_eyes(sys.argv[1])
-    print("| | Method | Median distance: bfloat16 | The method's noise | Eyes with less than it |")
-    for name in sys.argv[2:] or ARCHITECTURES:
-        found = defaultdict(list)
-        for eye, model in zip(eyes, select_models(name), strict=False):
-            found["curves"].append(curve_distances(crop := eye.crop(*model.input), model, eye.side))
-            for family in FAMILIES:
-                for method, pair in distances(crop, model, family).items():
-                    found[method].append(pair)
-        for method, pairs in found.items():
-            rounding, noise = np.median(pairs, axis=0)
-            below = sum(a < b for a, b in pairs)
+    if not precision.may_round():
+        emulate()
+    eyes = drawn_eyes(sys.argv[1])[: int(sys.argv[2]) if sys.argv[2:] else None]
+    print("| Eye | Model | Method | Distance: bfloat16 | The method's own noise |")
+    for (number, eye), name in itertools.product(enumerate(eyes), ARCHITECTURES):
+        model = select_models(name)[number % 5]
+        found = {"curves": curve_distances(crop := eye.crop(*model.input), model, eye.side)}
+        for family in FAMILIES:
+            found |= distances(crop, model, family)
+        for method, (rounding, noise) in found.items():
             print(
-                f"| {name} | {method} | {rounding:.3f} | {noise:.3f} | {below} of {len(pairs)} |",
+                f"| {number + 1} | {model.name} | {method} | {rounding:.3f} | {noise:.3f} |",
                 flush=True,
             )

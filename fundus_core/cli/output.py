@@ -28,7 +28,7 @@ def print_line(text: str, *, err: bool = False) -> None:
 
 def print_failure(row: Row, *, as_json: bool) -> None:
     if as_json:
-        print_json(row)
+        print_json({key: row[key] for key in ("file", "error")})
     else:
         print_line(f"{row['file']}: {row['error']}", err=True)
 

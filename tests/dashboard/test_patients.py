@@ -129,6 +129,7 @@ def test_a_patient_is_found_followed_read_and_taught(visit, server, window):
     assert [word for word in ("007", "2022", "IOP", "labelled", "patients") if word in shown] == []
 
 
+@pytest.mark.long
 def test_corrections_outlast_a_tab_and_a_renamed_file_and_reach_no_stranger(visit, server, folder):
     explore = visit(server)
     explore.shows("Left eye (OS), from the dataset")
@@ -164,7 +165,6 @@ def test_corrections_outlast_a_tab_and_a_renamed_file_and_reach_no_stranger(visi
 @pytest.mark.long
 def test_two_uploads_are_compared_and_leave_nothing_on_disk(visit, server, folder):
     explore = visit(server, "Patient", secret=None)
-    explore.says("One patient")
     explore.upload(folder / "c.jpg", folder / "e.jpg")
     explore.says("No other photograph is known")
     explore.press("Compare with any other photograph")

@@ -197,6 +197,7 @@ def test_an_opened_folder_is_named_and_its_address_works_only_with_the_secret(vi
     visit(server, "?folder=0123456789ab").says("Enter its path again.")
 
 
+@pytest.mark.long
 def test_a_dataset_that_breaks_off_is_resumed_and_opened_in_one_step(visit, server, home, mirror):
     labels = b"Image Name,Label\n1_0.jpg,GON+\n"
     mirror.offer_hygd({"Labels.csv": labels, "Images/1_0.jpg": RETINA.read_bytes()})

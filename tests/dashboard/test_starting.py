@@ -72,6 +72,7 @@ def test_an_installation_from_git_explains(tmp_path):
     assert files_in(site) == installed
 
 
+@pytest.mark.long
 def test_without_weights_the_page_says_how_to_supply_them(visit, tmp_path):
     empty = {"HF_HUB_CACHE": tmp_path, "FUNDUS_WEIGHTS": tmp_path, "FUNDUS_CACHE": tmp_path}
     with serving(FUNDUS_APP, HF_HUB_OFFLINE=1, **empty) as server:

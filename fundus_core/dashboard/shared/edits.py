@@ -82,8 +82,8 @@ def select(visitor: Visitor, item: Item, kind: Kind, value: str) -> None:
         chosen = _chosen_here(visitor, item)
         before = chosen[kind].before if kind in chosen else _recorded(visitor, item, kind)
         _record(visitor, item, kind, value)
-        chosen[kind] = _Choice(before, value)
         selection.change(**{kind: value}, eye=item.id)
+        chosen[kind] = _Choice(before, value)
 
 
 def _chosen_here(visitor: Visitor, item: Item) -> dict[Kind, _Choice]:

@@ -67,12 +67,29 @@ def follow_address() -> None:
 
 def change(**values: object) -> None:
     """Change the selection, in a callback or just before `st.rerun`. None restores a default."""
-    _selection().values = address_with(**values)
+    changer()(**values)
+
+
+def changer() -> Callable[..., None]:
+    """Give a `change` that is sure to happen, for the end of a slow callback.
+
+    Streamlit ends a run at its next look at the session, if the browser has sent more meanwhile.
+    """
+    selection = _selection()
+
+    def apply(**values: object) -> None:
+        selection.values = _changed(selection.values, values)
+
+    return apply
 
 
 def address_with(**values: object) -> Address:
     """Give the address that the selection would have after those changes."""
-    address = _selection().values | {name: _texts(value) for name, value in values.items()}
+    return _changed(_selection().values, values)
+
+
+def _changed(address: Address, values: dict[str, object]) -> Address:
+    address = address | {name: _texts(value) for name, value in values.items()}
     return {name: texts for name, texts in address.items() if texts}
 
 

@@ -10,7 +10,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.components import data_uri
-from fundus_core.dashboard.shared.library import THUMBNAIL, choose
+from fundus_core.dashboard.shared.library import THUMBNAIL, choose, selection_of
 from fundus_core.dashboard.shared.sessions import this_run
 from fundus_core.dashboard.shared.visitor import Item, Visitor, uploaded_bytes, with_aliases
 from fundus_core.datasets import dicom_visits
@@ -59,6 +59,7 @@ def forget_button(visitor: Visitor) -> None:
 def _take(visitor: Visitor) -> None:
     """Move new files from Streamlit's store, which has no expiry, to the visitor's."""
     room = MOST_GIGABYTES * 10**9 - uploaded_bytes()
+    change, opening = selection.changer(), selection_of(None)
     items: list[Item] = []
     for file in st.session_state["files"] or []:
         if not isinstance(file, UploadedFile):  # taken before
@@ -76,9 +77,8 @@ def _take(visitor: Visitor) -> None:
         items = list(pool.map(_checked, items))
     visitor.uploads = with_aliases([*visitor.uploads.values(), *items])
     if items:
-        choose(next((item for item in items if not item.problem), items[0]).id)
-    if len(items) > 1:
-        selection.change(table=True)
+        first = next((item for item in items if not item.problem), items[0])
+        change(**opening | {"eye": first.id} | ({"table": True} if len(items) > 1 else {}))
 
 
 def _checked(item: Item) -> Item:
