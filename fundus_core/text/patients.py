@@ -89,7 +89,7 @@ def band_note(series: Series) -> str:
         return "The usual variation was not measured for these networks, so no band is drawn."
     record = variation.measured()
     return (
-        "The grey band is the usual variation round the first photograph. At least 95% of stable "
+        "The grey band is the usual variation round the first photograph. About 95% of stable "
         f"eyes' next visits stayed within it, with or without a change of camera ({record['pairs']} "
         f"pairs). In {record['any_beyond']:.0%}, one or more of the eight measures did not. Rim "
         "widths are in disc diameters."
