@@ -24,7 +24,7 @@ EVEN_STEPS = (9, 17, 33, 65, 129, 257)
 def even_steps(explanation):
     """The fewest evenly spaced steps, as Xplique takes, with which the map is within that error."""
     crop, change = explanation.crop.astype(np.float32), explanation.notes["margin_change"]
-    network, _ = explained_network(crop, explanation.model, "float32")
+    network, _ = explained_network(crop, explanation.model)
 
     @functools.cache
     def slope(place):

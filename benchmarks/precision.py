@@ -10,6 +10,7 @@ import itertools
 import os
 import sys
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 from budget import drawn_eyes
@@ -19,12 +20,14 @@ from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import select_models
 from fundus_core.runtime import tf
 from fundus_core.saliency.registry import METHODS, other_seed, settings_of
-from fundus_core.saliency.removal import order_of
-from fundus_core.tasks.causal import compute_curves
 from fundus_core.tasks.explanation import compute_maps
 
 FAMILIES = list(
-    dict.fromkeys(x.family for x in METHODS.values() if x.family.precision != "float32")
+    dict.fromkeys(
+        replace(x.family, float32_on=())
+        for x in METHODS.values()
+        if x.family.precision != "float32"
+    )
 )
 
 
@@ -45,22 +48,6 @@ def emulate():
 
 def shifted(crop):
     return np.concatenate([crop[:, :1], crop[:, :-1]], axis=1)
-
-
-def curve_distances(crop, model, side):
-    """The same for deletion and insertion, in the order of Grad-CAM."""
-    order = order_of(maps(crop, model, METHODS["gradcam"].family, {}, "float32")["gradcam"])
-
-    def curves(picture, asked):
-        os.environ["FUNDUS_PRECISION"] = asked
-        ((_, last),) = deque(compute_curves(picture, model, side, order), 1)
-        return np.vstack([last.deletion, last.insertion])
-
-    exact, others = (
-        curves(crop, "float32"),
-        [curves(crop, "auto"), curves(shifted(crop), "float32")],
-    )
-    return [np.linalg.norm(other - exact) / np.linalg.norm(exact) for other in others]
 
 
 def maps(crop, model, family, settings, asked):
@@ -93,7 +80,7 @@ if __name__ == "__main__":
     print("| Eye | Model | Method | Distance: bfloat16 | The method's own noise |")
     for (number, eye), name in itertools.product(enumerate(eyes), ARCHITECTURES):
         model = select_models(name)[number % 5]
-        found = {"curves": curve_distances(crop := eye.crop(*model.input), model, eye.side)}
+        crop, found = eye.crop(*model.input), {}
         for family in FAMILIES:
             found |= distances(crop, model, family)
         for method, (rounding, noise) in found.items():

@@ -22,11 +22,12 @@ with st.sidebar:
     study = study_choice.choose_study()
 with errors_as_messages():
     study_choice.require_named_study()
-    if warning := outdated_warning(study):
-        st.warning(warning, icon=":material/history:")
+    notice = st.container()
     # The page opens on the ranking, unless the study has none.
     labels = [TITLE, *TABS] if study.known_answers.files else [*TABS, TITLE]
     label, inside = selection.tabs(labels, "figures")
+    if warning := outdated_warning(study, of_ranking=label == TITLE):
+        notice.warning(warning, icon=":material/history:")
     with inside:
         if label == TITLE:
             ranking.show_ranking(study)

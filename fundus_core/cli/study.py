@@ -90,7 +90,7 @@ def findings(
     scores = read_scores(Study(folder), score, scheme, threshold)
     if warning := outdated_warning(Study(folder)):
         print_line(f"Warning: {warning}", err=True)
-    _print_ranking(Study(folder), warning, as_json=as_json)
+    _print_ranking(Study(folder), outdated_warning(Study(folder), of_ranking=True), as_json=as_json)
     (widest, _), *narrower = scores.scopes.items()
     scores = scores.part(methods=[each.id for each in select_methods(method)] if method else widest)
     scoring = {"score": score, "threshold": threshold, "scheme": scheme, "warning": warning}

@@ -14,7 +14,6 @@ from fundus_core.models import keras_files
 from fundus_core.models.architectures import ARCHITECTURES, Architecture
 from fundus_core.models.hub import HubWeights
 from fundus_core.models.keras_files import InputSpec
-from fundus_core.precision import Precision, may_round
 from fundus_core.storage import read_card
 
 STAGES = 4
@@ -180,10 +179,6 @@ class Model:
     def card(self) -> dict[str, Any]:
         """What `fundus train` recorded about it. Empty for a model that was made elsewhere."""
         return card_of(self.path)
-
-    def precision_for(self, coarsest: Precision) -> Precision:
-        """Give the precision that it runs in. Rounding was measured only on the shipped folds."""
-        return coarsest if self.is_shipped and self.votes and may_round() else "float32"
 
     def check_base(self) -> None:
         """Raise unless the base beside a fold is the one that the fold was trained on."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fundus_core.errors import FundusError
-from fundus_core.precision import Precision
+from fundus_core.models.model import Model
+from fundus_core.precision import Precision, may_round
 from fundus_core.saliency import cams, gradients, integrated, occlusion, scorecam
 from fundus_core.saliency.options import Option, Value
 from fundus_core.saliency.step import Step
@@ -25,7 +26,8 @@ class Family:
     """One computation, which may give several methods' maps. Raise `version` when they change.
 
     If it `differentiates_crop` itself, the model's score comes from the same forward pass. `precision`
-    is the coarsest whose error was measured to be below the method's own noise.
+    is the coarsest whose error was measured to be below the method's own noise, on the shipped
+    folds of every architecture that is not in `float32_on`.
     """
 
     name: str
@@ -34,11 +36,15 @@ class Family:
     version: int = 1
     differentiates_crop: bool = False
     precision: Precision = "float32"
+    float32_on: tuple[str, ...] = ()
 
-    def precision_with(self, settings: Settings) -> Precision:
+    def precision_for(self, model: Model, settings: Settings) -> Precision:
         """Rounding the forward pass was measured only with the default settings, and any seed."""
         is_usual = all(settings[x.name] == x.default for x in self.options if x.name != "seed")
-        return "float32" if self.precision == "bfloat16" and not is_usual else self.precision
+        is_measured = model.is_shipped and model.votes and model.group not in self.float32_on
+        if is_measured and (is_usual or self.precision != "bfloat16") and may_round():
+            return self.precision
+        return "float32"
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,7 @@ _OCCLUSION = Family(
         replace(_SEED, only_with="noise"),
     ),
     precision="bfloat16",
+    float32_on=("resnet50", "inceptionv3"),
 )
 _SCORECAM = Family(
     "scorecam",
@@ -94,6 +101,7 @@ _SCORECAM = Family(
     (Option("masks", "Masks to run", "auto", (1, 4096), ("auto", "all")),),
     version=2,
     precision="bfloat16",
+    float32_on=("inceptionv3", "xception"),
 )
 _EXTRAS = Family("extras", cams.extra_cams)
 

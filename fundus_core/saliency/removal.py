@@ -88,8 +88,6 @@ def _margins_keeping(
 ) -> Steps:
     """For each row of `kept`, which says of every part whether it is shown."""
     margins, sigma = np.zeros(len(kept)), _FEATHER * len(image)
-    # `margin` is never rounded, so every curve starts or ends at the model's own score.
-    ends = network.margin(reference), network.margin(image)
     for batch in batches(len(kept)):
         shown = np.array(
             [
@@ -98,5 +96,4 @@ def _margins_keeping(
             ]
         )
         margins[batch] = network.margins(reference + shown[..., None] * (image - reference))
-        margins[~kept.any(axis=1)], margins[kept.all(axis=1)] = ends
         yield batch.stop / len(kept), margins

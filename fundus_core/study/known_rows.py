@@ -108,7 +108,7 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
     @functools.cache
     def maps(explained: str, family: Family) -> tuple[dict[str, np.ndarray], Precision]:
         settings = settings_of(family, piece.settings)
-        precision = model.precision_for(family.precision_with(settings))
+        precision = family.precision_for(model, settings)
         *_, last = family.run(speaking_for(explained, precision), image, **settings)
         return last.maps, precision
 

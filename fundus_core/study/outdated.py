@@ -4,8 +4,13 @@ from fundus_core.models.catalogue import catalogue
 from fundus_core.study.files import Study
 
 
-def outdated_warning(study: Study) -> str | None:
-    """Give a warning if the study used other weights than the models that now have those names."""
+def outdated_warning(study: Study, *, of_ranking: bool = False) -> str | None:
+    """Give a warning if the study used other weights than the models that now have those names.
+
+    The tests behind a ranking have a record of their own.
+    """
+    if of_ranking and study.known_answers.exists:
+        study = study.known_answers
     studied, in_use = study.about().get("models", {}), catalogue(controls=True)
     changed = [name for name in studied.keys() & in_use if studied[name] != in_use[name].digest]
     if not changed:

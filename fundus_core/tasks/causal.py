@@ -10,7 +10,6 @@ from fundus_core.backends.protocol import Classifier
 from fundus_core.errors import FundusError
 from fundus_core.models.catalogue import DEFAULT_MODEL, Model, ModelName, select_model
 from fundus_core.photos.photograph import Side
-from fundus_core.precision import Precision
 from fundus_core.saliency import removal
 from fundus_core.tasks.explanation import Explanation, explained_network
 from fundus_core.tasks.eye import Eye
@@ -24,7 +23,6 @@ class Curves:
 
     deletion: np.ndarray
     insertion: np.ndarray
-    precision: Precision = "float32"
 
     @property
     def areas(self) -> np.ndarray:
@@ -113,24 +111,21 @@ def curves_task(explanation: Explanation, *, at_random: bool = False) -> Task[Cu
 def compute_shapley(
     crop: np.ndarray, model: Model, side: Side | None, regions: np.ndarray
 ) -> Iterator[tuple[float, dict[str, float]]]:
-    setting = _setting(crop, model, side, "float32")
-    for done, values in removal.shapley_values(*setting, regions, len(REGIONS)):
+    for done, values in removal.shapley_values(*_setting(crop, model, side), regions, len(REGIONS)):
         yield done, dict(zip(REGIONS, values.tolist(), strict=True))
 
 
 def compute_curves(
     crop: np.ndarray, model: Model, side: Side | None, orders: np.ndarray
 ) -> Iterator[tuple[float, Curves]]:
-    precision = model.precision_for("bfloat16")
-    setting = _setting(crop, model, side, precision)
-    for done, (deletion, insertion) in removal.removal_curves(*setting, orders):
-        yield done, Curves(deletion, insertion, precision)
+    for done, margins in removal.removal_curves(*_setting(crop, model, side), orders):
+        yield done, Curves(*margins)
 
 
 def _setting(
-    crop: np.ndarray, model: Model, side: Side | None, precision: Precision
+    crop: np.ndarray, model: Model, side: Side | None
 ) -> tuple[Classifier, np.ndarray, np.ndarray]:
     """The network for the explained class, the image, and the reference that lacks that class."""
-    network, p_glaucoma = explained_network(crop, model, precision)
+    network, p_glaucoma = explained_network(crop, model)
     reference = removal.reference_for(crop, predicted_class(p_glaucoma), side)
     return network, crop.astype(np.float32), reference

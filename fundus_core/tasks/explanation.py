@@ -354,7 +354,7 @@ def compute_maps(
 
     load_network(model)  # which is no part of the seconds
     seconds, resumed = 0.0, time.perf_counter()
-    precision = model.precision_for(family.precision_with(settings))
+    precision = family.precision_for(model, settings)
     explained, p_glaucoma = explained_network(
         crop, model, precision, for_gradient=family.differentiates_crop
     )
@@ -375,7 +375,7 @@ def _advance(steps: Iterator[Step]) -> Step | None:
 
 
 def explained_network(
-    crop: np.ndarray, model: Model, precision: Precision, *, for_gradient: bool = False
+    crop: np.ndarray, model: Model, precision: Precision = "float32", *, for_gradient: bool = False
 ) -> tuple[Classifier, float]:
     """The network whose margin speaks for the class that it predicts, and its score for glaucoma."""
     from fundus_core.backends.loading import load_network

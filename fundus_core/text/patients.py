@@ -81,7 +81,8 @@ def course(series: Series) -> str:
         if is_repeated
         else "Only the last photograph shows it."
     )
-    return f"Change beyond the usual variation. {span}, {listed(said)}. {support}"
+    opening = "Only the score has changed" if beyond == ["score"] else "Change"
+    return f"{opening} beyond the usual variation. {span}, {listed(said)}. {support}"
 
 
 def band_note(series: Series) -> str:

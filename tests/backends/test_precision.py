@@ -1,5 +1,6 @@
 """bfloat16. TensorFlow computes it on any processor, if slowly, so every machine tests it."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from fundus_core.backends.loading import load_network
 from fundus_core.export.rows import score_row
 from fundus_core.models.catalogue import select_model
 from fundus_core.saliency.registry import METHODS, settings_of
-from fundus_core.tasks.causal import curves_task
+from fundus_core.tasks.explanation import maps_task
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.results import settings_note
 
@@ -32,32 +33,34 @@ def crop(eye):
 def precision_of(method, model=FOLD, **changes):
     family = METHODS[method].family
     settings = settings_of(family, {f"{method}.{name}": x for name, x in changes.items()})
-    return model.precision_for(family.precision_with(settings))
+    return family.precision_for(model, settings)
 
 
 def test_only_what_was_measured_is_rounded():
     rounded = {method for method in METHODS if precision_of(method) == "bfloat16"}
-    assert rounded == {"smoothgrad", "smoothgrad2", "vargrad", "occlusion", "scorecam"}
+    assert rounded == {"smoothgrad", "smoothgrad2", "vargrad", "scorecam"}
+    assert precision_of("occlusion", select_model("vgg19-2")) == "bfloat16"
+    assert precision_of("scorecam", select_model("xception-2")) == "float32"
     assert precision_of("smoothgrad", seed=5) == "bfloat16"
     assert precision_of("intgrad", steps=32) == "bfloat16 backward"
     assert precision_of("vargrad", sigma=0.1) == precision_of("scorecam", masks="all") == "float32"
     retrained = replace(FOLD, path=FOLD.path.parent / "mine" / FOLD.path.name)
     others = [retrained, FOLD.marker_control, *FOLD.controls.values(), *FOLD.cascade.values()]
-    assert {precision_of("occlusion", model) for model in others} == {"float32"}
+    assert {precision_of("scorecam", model) for model in others} == {"float32"}
 
 
 def test_the_user_or_the_processor_can_rule_it_out(monkeypatch, eye):
-    explanation = explain(eye, FOLD, "gradcam")
-    key = curves_task(explanation).key
+    task = functools.partial(maps_task, eye, FOLD, METHODS["occlusion"].family, {})
+    key = task().key
     monkeypatch.setenv("FUNDUS_PRECISION", "Float32")
-    assert precision_of("occlusion") == "float32"
-    assert curves_task(explanation).key != key
+    assert precision_of("scorecam") == "float32"
+    assert task().key != key
     monkeypatch.setenv("FUNDUS_PRECISION", "half")
     with pytest.raises(FundusError, match="auto or float32"):
-        precision_of("occlusion")
+        precision_of("scorecam")
     monkeypatch.delenv("FUNDUS_PRECISION")
     monkeypatch.setitem(precision.__cpu_features__, "AVX512BF16", False)
-    assert precision_of("occlusion") == "float32"
+    assert precision_of("scorecam") == "float32"
 
 
 def test_batches_are_rounded_and_a_score_is_not(network, crop):
@@ -82,7 +85,7 @@ def test_rounding_only_the_way_back_keeps_the_margin_and_nearly_the_gradient(net
 def test_a_result_says_its_precision(eye, monkeypatch):
     family = METHODS["occlusion"].family
     quick = tuple(replace(x, default=2) if x.name == "squares" else x for x in family.options)
-    method = replace(METHODS["occlusion"], family=replace(family, options=quick))
+    method = replace(METHODS["occlusion"], family=replace(family, options=quick, float32_on=()))
     monkeypatch.setitem(METHODS, "occlusion", method)
     rounded = explain(eye, FOLD, "occlusion")
     monkeypatch.setenv("FUNDUS_PRECISION", "float32")

@@ -27,9 +27,6 @@ class Function:
     def margins(self, images):
         return self.squash(np.tensordot(images, self.weights, 3)).sum(axis=-1)
 
-    def margin(self, image):
-        return self.margins(image[None])[0]
-
 
 def feathered(values):
     return ndimage.gaussian_filter(values.astype(float), 1, mode="reflect")
@@ -58,7 +55,7 @@ def test_shapley_values_are_the_mean_gain_over_all_orders(seed):
 
 def test_the_seven_values_sum_to_the_change_in_score(eye, flat):
     values, crop = shapley(eye, flat), eye.crop(64).astype(np.float32)
-    network, p_glaucoma = explained_network(crop, own_model(flat), "float32")
+    network, p_glaucoma = explained_network(crop, own_model(flat))
     reference = removal.reference_for(crop, predicted_class(p_glaucoma), "OS")
     change = network.margin(crop) - network.margin(reference)
     assert sum(values.values()) == pytest.approx(change, abs=1e-4)

@@ -40,7 +40,10 @@ def show_ranking(study: Study) -> None:
         help=" ".join(words.SCORE_NOTES.values()),
     )
     ranking, name = rankings[score], StudyPart(study, ()).name
-    warnings = [outdated_warning(study), budget_note(ranking.about, ranking.standings)]
+    warnings = [
+        outdated_warning(study, of_ranking=True),
+        budget_note(ranking.about, ranking.standings),
+    ]
     warning, finding = " ".join(filter(None, warnings)), words.headline(ranking)
 
     def caption(title: str, *notes: str) -> Caption:

@@ -119,7 +119,6 @@ def _show_curves(subject: Subject, tiles: list[Tile]) -> None:
             "deleted_or_inserted": step / removal.CELLS,
             "logit": float(x),
             "area": float(each.areas[number].mean()),
-            "curve_precision": each.precision,
         }
         | {key: value for key, value in about[name].items() if key not in _OF_SCORES}
         for name, each in {**curves, "Random": at_random}.items()

@@ -1,5 +1,7 @@
 """Who may see whose eye a photograph shows, and the words for it."""
 
+import re
+
 import streamlit as st
 
 from fundus_core.dashboard.shared import selection
@@ -8,7 +10,7 @@ from fundus_core.dashboard.shared.visitor import Item
 
 SWITCH = "hide"
 _SIDES = {"OD": "right eye", "OS": "left eye"}
-_FIRST_COLUMNS = 12
+_FIRST_COLUMNS = 18
 
 
 def hide_switch() -> None:
@@ -58,7 +60,7 @@ def whose(item: Item, side: str | None) -> str | None:
 
 def show_columns(item: Item, key: str = "cells") -> None:
     """Show what the user's table says of a photograph. A long row opens on a click."""
-    cells = [f"{header}: {cell}" for header, cell in item.entry.columns] * may_name(item)
+    cells = [f"{header}: {_short(cell)}" for header, cell in item.entry.columns] * may_name(item)
     if not cells:
         return
     with st.container(key=f"own-{key}", gap="xsmall"):
@@ -66,3 +68,8 @@ def show_columns(item: Item, key: str = "cells") -> None:
         more = cells[_FIRST_COLUMNS:]
         if more and (inside := selection.expander(f"{len(more)} more from your table", key)):
             inside.text("  ·  ".join(more), width="stretch")
+
+
+def _short(cell: str) -> str:
+    """A number that a spreadsheet computed has more decimals than anyone reads."""
+    return f"{float(cell):.4g}" if re.fullmatch(r"-?[0-9]{1,4}\.[0-9]{9,}", cell) else cell

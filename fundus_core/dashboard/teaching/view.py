@@ -107,8 +107,10 @@ def show_editor(visitor: Visitor, bookmarks: list[Bookmark]) -> None:
                 label_visibility="collapsed",
                 **bound,
             )
-            st.button("Up", f"up-{name}", on_click=swap, args=(n - 1,), disabled=n == 0)
-            st.button(
-                "Down", f"down-{name}", on_click=swap, args=(n,), disabled=n == len(bookmarks) - 1
-            )
-            st.button("Remove", f"remove-{name}", on_click=save, args=(bookmark,))
+            for label, icon, action, is_off in [
+                ("Up", "arrow_upward", functools.partial(swap, n - 1), n == 0),
+                ("Down", "arrow_downward", functools.partial(swap, n), n == len(bookmarks) - 1),
+                ("Remove", "delete", functools.partial(save, bookmark), False),
+            ]:
+                look: dict[str, Any] = {"icon": f":material/{icon}:", "type": "tertiary"}
+                st.button(label, f"{label}-{name}", on_click=action, disabled=is_off, **look)
