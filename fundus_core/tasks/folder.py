@@ -74,6 +74,7 @@ def _rows(
 def _row(eye: Eye, maps: list[Explanation]) -> Row:
     first = maps[0]
     row = eye_facts(eye) | rim_facts(eye) | {"p_glaucoma": first.p_glaucoma}
+    row["vcdr"] = eye.vcdr  # rounded only once, when it is shown, so that it matches Explore's
     if first.votes:
         places = {scheme: location_facts(first.location(scheme)) for scheme in SCHEMES}
         row |= prediction_facts(first.votes) | {"location_by_scheme": places}

@@ -59,8 +59,10 @@ def test_the_file_has_the_screens_cells_in_the_screens_order(visit, server):
         csv.DictReader(explore.download("Table as CSV").read_text("utf-8-sig").splitlines())
     )
     formats = {"p_glaucoma": score_text, "vcdr": "{:.2f}".format}
+    formats |= {f"share_{quadrant}": "{:.0%}".format for quadrant in "SNIT"}
     shown = on_screen(explore)
-    assert list(shown[0]) == [heading for heading in HEADINGS if heading != "Part"]
+    assert list(shown[0]) == [x for x, name in HEADINGS.items() if any(row[name] for row in saved)]
+    assert {"Evidence", "Thinnest rim", "Note"} <= shown[0].keys()
     for cells, row in zip(shown, saved, strict=True):
         row |= {
             name: write_out(float(row[name])) for name, write_out in formats.items() if row[name]

@@ -47,7 +47,7 @@ def show_table(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
         return
     if not (items := items if items[0].is_upload else filters.filtered(items)):
         return
-    model, place = ensemble(), st.container(key="batch")
+    model = ensemble()
     entries = dict(zip(items, edits.corrected_entries(visitor, items), strict=True))
     jobs = [(item, entry.corrections) for item, entry in entries.items() if not item.problem]
     finished = results_so_far(
@@ -80,7 +80,7 @@ def show_table(visitor: Visitor, folder: Folder, chosen: Item | None) -> None:
         cells = {name: row["columns"].get(header) for header, name in own.items()}
         return {name: row.get(name) for name in columns} | {"caution": caution} | cells
 
-    with place:
+    with st.container(key="batch"):
         order = show_sortable_table(
             "sort",
             {key: on_screen(row) for key, row in rows.items()},

@@ -10,7 +10,7 @@ from fundus_core.dashboard.shared.waiting import ask_all
 from fundus_core.tasks.task import Task
 from fundus_core.worker.engine import shared_engine
 
-_AT_ONCE = 8
+_AT_ONCE, _LONG = 8, 500
 
 
 def results_so_far[Job: Hashable](
@@ -26,7 +26,8 @@ def results_so_far[Job: Hashable](
             break
     found = {job: known[job] for job in jobs if job in known}
     progress = f"{doing}: {len(found):,} of {len(jobs):,} done"
-    states = ask_all(waiting, progress, lane, early="finished")
+    # Drawing a long list again for each result would take a core from the worker.
+    states = ask_all(waiting, progress, lane, early="finished" if len(jobs) < _LONG else False)
     if waiting and all(state.finished for state in states):
         st.rerun()  # they finished just now, and nothing else would ask for the next ones
     return found
