@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from fundus_core.errors import FundusError, UnreadableFile
 from fundus_core.locations import records_folder
@@ -54,7 +54,8 @@ class Store:
 
     def all(self, *kinds: Kind) -> list[Record]:
         """Give the records of those kinds, or of every kind, the oldest first."""
-        return [record for record in self._select("1") if not kinds or record.key.kind in kinds]
+        wanted = kinds or get_args(Kind)
+        return self._select(f"kind IN ({', '.join('?' * len(wanted))})", *wanted)
 
     def put(self, key: Key, value: Any) -> None:
         """Save a value. None deletes the record."""

@@ -54,6 +54,11 @@ def asymmetry_table(right: Visit, left: Visit) -> list[list[str]]:
 
 def course(series: Series) -> str:
     """Say whether the last photograph differs from the first by more than an unchanged eye's can."""
+    doubt = "The last photograph does not align with the first, and may be of another eye. "
+    return doubt * series.visits[-1].is_unregistered + _course(series)
+
+
+def _course(series: Series) -> str:
     first, *between, last = series.visits
     span = f"Over {last.years:.1f} years" if last.years else "From the first photograph to the last"
 

@@ -65,3 +65,12 @@ def test_what_is_named_always_holds_evidence_for_glaucoma_near_the_peak():
             assert max(strength[sector] for sector in named[1]) >= 0.8 * values.max() > 0
         else:
             assert values.max() < 0.5
+
+
+@pytest.mark.parametrize(
+    ("hour", "side", "quadrant"), [(12, "OD", "S"), (6, "OS", "I"), (9, "OD", "T"), (9, "OS", "N")]
+)
+def test_the_quadrants_share_out_the_rims_evidence(hour, side, quadrant):
+    shares = locate(spot(at_clock(hour, 66)), DISC, side, SCHEME).quadrants
+    assert (shares[quadrant] > 0.95, sum(shares.values())) == (True, pytest.approx(1))
+    assert locate(-spot(MIDDLE), DISC, side, SCHEME).quadrants == {}

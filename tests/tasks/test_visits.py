@@ -92,4 +92,5 @@ def test_a_failed_registration_is_named(eye):
     failed = replace(visit(eye, 0.5), fit=registration_task(eye, blank).result())
     series = Series([visit(eye, 0.5), failed])
     assert "failed for Visit 9" in registration_note(series)
+    assert course(series).startswith("The last photograph does not align")
     assert "Visit" not in registration_note(series, plain=True)

@@ -4,6 +4,7 @@ The records hold them. The selection repeats those of the photograph on screen, 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from fundus_core.dashboard.shared import records, rim_edits, selection
 from fundus_core.dashboard.shared.page import errors_as_messages
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.datasets.entry import Entry
+from fundus_core.errors import UnreadableFile
 from fundus_core.photos.orientation import Orientation
 from fundus_core.photos.photograph import SIDE_NAMES
 from fundus_core.records.corrections import KINDS, TURN_NAMES, Corrections
@@ -65,7 +67,9 @@ def remembered(visitor: Visitor, item_id: str, part: int | None = None) -> dict[
 
 
 def corrections_of(visitor: Visitor, item: Item) -> Corrections:
-    return Corrections.of(records.records_of(visitor, [item], *KINDS).get(item, []))
+    with suppress(UnreadableFile):  # which opening the photograph will report
+        return Corrections.of(records.store_of(visitor, item).about(records.photograph_of(item)))
+    return Corrections()
 
 
 def corrected_entries(visitor: Visitor, items: list[Item]) -> list[Entry]:
