@@ -205,6 +205,8 @@ def gaps(ranking: Ranking) -> list[str]:
         for reason, names in by_reason.items():
             whom = "" if len(names) == len(architectures) else f" for {listed(names)}"
             notes.append(f"{words.title} is left out{whom}. {reason}")
+    if not any(ranking.checks.values()):
+        notes.append("No sanity check counts, because the study has none of these very models.")
     counts = rows["method"].value_counts()
     if fewer := [name_of(str(method)) for method in counts.index[counts < counts.max()]]:
         notes.append(f"These were run on fewer cases than the other methods: {listed(fewer)}.")
