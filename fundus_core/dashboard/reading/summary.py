@@ -22,7 +22,7 @@ from fundus_core.text import readers as words
 
 ReadEye = tuple[Item, int]
 Readings = dict[str, dict[ReadEye, Reading]]
-_AS_GRADE = {"borderline": "suspect"}
+_AS_GRADE = {"normal": "normal", "borderline": "suspect", "glaucoma": "glaucoma"}
 _COLUMNS = "number part reader grade sectors side is_blind verdict note label call p_glaucoma"
 
 
@@ -38,7 +38,7 @@ def show_summary(visitor: Visitor, items: list[Item], reader: str | None) -> Non
     rows, is_complete = _model_rows(visitor, readings, methods)
     of_ensemble = rows[methods[0].family.name]
     others: dict[str, dict[ReadEye, str]] = {
-        "the models": {e: _AS_GRADE.get(x["call"], x["call"]) for e, x in of_ensemble.items()}
+        "the models": {e: _AS_GRADE[x["call"]] for e, x in of_ensemble.items()}
     }
     read = dict.fromkeys(eye for own in readings.values() for eye in own)
     others["the labels"] = {e: label for e in read if (label := identity.diagnosis_of(e[0]))}
