@@ -88,11 +88,13 @@ def show_editor(visitor: Visitor, bookmarks: list[Bookmark]) -> None:
         say_if_not_saved(unsaved)
     for n, bookmark in enumerate(bookmarks):
         item, name = bookmark.item, f"{bookmark.item.id}-{bookmark.key.part}"
-        with st.container(horizontal=True, vertical_alignment="center", key=f"slide-{n + 1}"):
+        with st.container(
+            horizontal=True, vertical_alignment="center", wrap=False, key=f"slide-{n + 1}"
+        ):
             st.markdown(f"**{n + 1}**", width=20)
             if picture := library.thumbnail(item):
                 st.html(f'<img src="{picture}" alt="" width="44">', width=44)
-            st.text(identity.whose(item, item.entry.side) or photograph_name(item), width=170)
+            st.text(identity.whose(item, item.entry.side) or photograph_name(item), width=110)
             initial, bound = selection.watch(
                 f"caption-{name}",
                 bookmark.slide.caption,
