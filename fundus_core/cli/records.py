@@ -27,7 +27,7 @@ def records(
     from fundus_core.datasets.scan import scan
     from fundus_core.photos.read import read_file
     from fundus_core.records.exchange import merge, read_records, records_file
-    from fundus_core.records.store import by_file, saved_store
+    from fundus_core.records.store import by_file, each_once, saved_store
     from fundus_core.storage import write_whole
     from fundus_core.text.records import counted
 
@@ -40,7 +40,7 @@ def records(
     chosen = store.all()
     if paths:
         found = by_file(chosen, (entry.path for entry in scan(*paths).entries))
-        chosen = list({x.key: x for each in found.values() for x in each}.values())
+        chosen = each_once(found.values())
     print_line(counted(chosen))
     if export:
         write_whole(export, records_file(chosen))

@@ -138,6 +138,11 @@ def by_file(records: Iterable[Record], files: Iterable[Path]) -> dict[Path, list
     return found
 
 
+def each_once(groups: Iterable[list[Record]]) -> list[Record]:
+    """Join several files' records. Copies of one file have the same ones."""
+    return list({record.key: record for group in groups for record in group}.values())
+
+
 @functools.lru_cache(maxsize=100_000)
 def _key_as_of(file: Path, *stamp: int) -> str:
     return key_of(read_file(file))

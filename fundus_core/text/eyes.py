@@ -4,6 +4,7 @@ from fundus_core.anatomy.outlines import OutlineSource
 from fundus_core.anatomy.side import Laterality, SideSource
 from fundus_core.photos.photograph import SIDE_NAMES
 
+SIDE_WORDS = {"OD": "right eye", "OS": "left eye"}
 OUTLINE_SOURCES: dict[OutlineSource, str] = {
     "dataset": "Outlines from the dataset",
     "user": "Your outlines",

@@ -20,9 +20,9 @@ from fundus_core.photos.photograph import SIDE_NAMES
 from fundus_core.records.corrections import KINDS, TURN_NAMES, Corrections
 from fundus_core.records.store import Key, Kind
 from fundus_core.tasks.eye import Eye
+from fundus_core.text.eyes import SIDE_WORDS
 
 _MOST_PARTS = 16
-_SIDES = {"OD": "right eye", "OS": "left eye"}
 _SELECTABLE: dict[Kind, list[str]] = {"side": [*SIDE_NAMES], "turn": [*TURN_NAMES.values()]}
 
 
@@ -149,9 +149,9 @@ def _choose_side(visitor: Visitor, item: Item, eye: Eye) -> None:
     initial, bound = selection.watch("side", side, _of_this(visitor, item, "side"), identity)
     st.segmented_control(
         "This photograph is of the",
-        _SIDES,
+        SIDE_WORDS,
         default=initial,
-        format_func=_SIDES.__getitem__,
+        format_func=SIDE_WORDS.__getitem__,
         required=True,
         **bound,
     )

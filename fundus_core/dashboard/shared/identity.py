@@ -7,9 +7,9 @@ import streamlit as st
 from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.privacy import is_owner
 from fundus_core.dashboard.shared.visitor import Item
+from fundus_core.text.eyes import SIDE_WORDS
 
 SWITCH = "hide"
-_SIDES = {"OD": "right eye", "OS": "left eye"}
 _FIRST_COLUMNS = 18
 
 
@@ -55,7 +55,9 @@ def whose(item: Item, side: str | None) -> str | None:
     """Say whose eye it is and at which visit, if that is known and may be shown."""
     if not (patient := patient_of(item)):
         return None
-    return ", ".join(filter(None, [f"Patient {patient}", _SIDES.get(side or ""), visit_of(item)]))
+    return ", ".join(
+        filter(None, [f"Patient {patient}", SIDE_WORDS.get(side or ""), visit_of(item)])
+    )
 
 
 def show_columns(item: Item, key: str = "cells") -> None:

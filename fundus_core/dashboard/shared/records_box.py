@@ -9,7 +9,7 @@ from fundus_core.dashboard.shared.privacy import has_secret
 from fundus_core.dashboard.shared.visitor import Item, Visitor
 from fundus_core.errors import FundusError
 from fundus_core.records.exchange import MOST_MEGABYTES, Merged, merge, read_records, records_file
-from fundus_core.records.store import Record
+from fundus_core.records.store import by_file, each_once
 from fundus_core.text.records import counted
 
 SWITCH = "records"
@@ -29,7 +29,7 @@ def records_box(visitor: Visitor, folder: Folder) -> None:
         return
     items = library.all_items(visitor, folder)
     found = records.records_of(visitor, items)
-    distinct = list({x.key: x for each in found.values() for x in each}.values())
+    distinct = each_once(found.values())
     turn = st.session_state.setdefault("records turn", 0)
 
     def take() -> None:
@@ -67,8 +67,8 @@ def _take(visitor: Visitor, items: list[Item], content: bytes) -> str:
     """Only the records of the open folder's photographs may reach the disk."""
     try:
         imported = read_records(content)
-        of_folder = records.by_file(imported, (x.entry.path for x in items if not x.key))
-        on_disk: list[Record] = list({x.key: x for own in of_folder.values() for x in own}.values())
+        of_folder = by_file(imported, (x.entry.path for x in items if not x.key))
+        on_disk = each_once(of_folder.values())
         keys = {item.key for item in items if item.key}
         in_memory = [x for x in imported if x.key.photograph in keys]
         counts = merge(records.folder_store(visitor), on_disk), merge(visitor.records, in_memory)

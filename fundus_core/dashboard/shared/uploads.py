@@ -48,8 +48,7 @@ def forget_button(visitor: Visitor) -> None:
         visitor.forget_uploads()
         st.stop()
 
-    keys = {item.key for item in visitor.uploads.values()}
-    if recorded := [x for x in visitor.records.all() if x.key.photograph in keys]:
+    if recorded := visitor.records_about(visitor.uploads.values()):
         st.caption(
             f"Unless you export them, these are forgotten with the uploads: {counted(recorded)}"
         )

@@ -16,7 +16,7 @@ from fundus_core.dashboard.shared import components
 from fundus_core.dashboard.shared.privacy import cookie_name
 from fundus_core.dashboard.shared.sessions import close_sessions, this_run
 from fundus_core.datasets.entry import Entry
-from fundus_core.records.store import Store
+from fundus_core.records.store import Record, Store
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.reading import Case
 from fundus_core.tasks.task import Task
@@ -68,6 +68,10 @@ class Visitor:
         if self.uploads or self.job_keys:
             self.job_keys.update([job.key for job in jobs if not job.may_be_stored])
 
+    def records_about(self, uploads: Iterable[Item]) -> list[Record]:
+        keys = {item.key for item in uploads}
+        return [record for record in self.records.all() if record.key.photograph in keys]
+
     def forget_uploads(self) -> None:
         """Free the uploads, and all that the pages and the engine have made of them."""
         if not self.uploads:
@@ -77,8 +81,7 @@ class Visitor:
         job_keys, self.job_keys, self.last_opened = self.job_keys, set(), None
         self.last_edited = {}
         shared_engine().forget(job_keys)
-        keys = {item.key for item in forgotten.values()}
-        self.records.delete(x.key for x in self.records.all() if x.key.photograph in keys)
+        self.records.delete(record.key for record in self.records_about(forgotten.values()))
         self.parts = {name: part for name, part in self.parts.items() if name not in forgotten}
 
 
