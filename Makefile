@@ -3,7 +3,7 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test test-all lint browser
+.PHONY: run test test-all test-torch lint browser nginx
 
 # make run ARGS="--data DIR"
 run: .venv/installed
@@ -12,8 +12,11 @@ run: .venv/installed
 test: .venv/installed-dev browser
 	$(PYTEST) -m "not long" $(ARGS)
 
-test-all: .venv/installed-dev browser
+test-all: .venv/installed-dev browser nginx
 	$(PYTEST) $(ARGS)
+
+test-torch: .venv/installed-torch
+	$(BIN)/python -m pytest tests/pytorch/*.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -26,6 +29,10 @@ browser: .venv/installed-dev
 		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium-headless-shell; } \
 		|| $(BIN)/playwright install chromium
 
+# One test serves the dashboard through nginx.
+nginx:
+	@command -v nginx || { apt-get update -qq && apt-get install -y -qq nginx-light; }
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -36,3 +43,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/installed
+
+.venv/installed-torch: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev-torch]"
+	touch $@

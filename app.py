@@ -38,7 +38,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     editing_rim = st.container()
     summary, notices = st.container(key="summary"), st.container()
     pictures, findings = st.container(key="pictures").columns([5, 2], gap="medium")
-    display = controls.choose_display(method=choice.method)
+    display = controls.choose_display(choice=choice)
 
     eye = None
     with summary, errors_as_messages():
@@ -112,4 +112,6 @@ with errors_as_messages():
         choice = controls.choose_model_and_method(ensembles=True)
     explore(visitor, item, choice, pickers)
 with st.sidebar:
-    photograph_picker(visitor, folder, item, choice.model if choice else None, with_table=True)
+    photograph_picker(
+        visitor, folder, item, choice.model.explaining(None) if choice else None, with_table=True
+    )

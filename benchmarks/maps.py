@@ -15,11 +15,12 @@ from fundus_core.metrics.sector_scores import is_empty
 from fundus_core.models.catalogue import DEFAULT_MODEL, select_model
 from fundus_core.saliency.registry import METHODS
 from fundus_core.tasks.explanation import compute_maps
+from fundus_core.tasks.placement import picture_for
 
 
 def mirror_test(eyes):
     model, gaps = select_model(DEFAULT_MODEL), []
-    for crop in (eye.crop(*model.input) for eye in eyes):
+    for crop in (picture_for(eye, model.input) for eye in eyes):
         runs = (
             compute_maps(view, model, METHODS["gradcam"].family, {})
             for view in (crop, crop[:, ::-1])

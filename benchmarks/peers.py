@@ -173,6 +173,8 @@ def measure(name, paths, xplique_python):
         [read_eye(p).crop(architecture.size if architecture else 224) for p in paths]
     )
     with tempfile.TemporaryDirectory() as folder:
+        from fundus_core.models.spec import AS_TRAINED, write_notes
+
         work = Path(folder)
         if architecture:
             export = ["-m", "fundus_core", "export", f"{name}-1", work / "model.keras"]
@@ -180,6 +182,7 @@ def measure(name, paths, xplique_python):
             cam_layer = architecture.cam_layer
         else:
             cam_layer = save_application(name, crops, work / "model.keras")
+            write_notes(work / "model.keras", AS_TRAINED)
         (work / "eyes.json").write_text(json.dumps(paths))
         (work / "cam_layer").write_text(cam_layer)
         np.save(work / "crops.npy", crops)

@@ -21,6 +21,7 @@ from fundus_core.models.catalogue import select_models
 from fundus_core.runtime import tf
 from fundus_core.saliency.registry import METHODS, other_seed, settings_of
 from fundus_core.tasks.explanation import compute_maps
+from fundus_core.tasks.placement import picture_for
 
 FAMILIES = list(
     dict.fromkeys(
@@ -80,7 +81,7 @@ if __name__ == "__main__":
     print("| Eye | Model | Method | Distance: bfloat16 | The method's own noise |")
     for (number, eye), name in itertools.product(enumerate(eyes), ARCHITECTURES):
         model = select_models(name)[number % 5]
-        crop, found = eye.crop(*model.input), {}
+        crop, found = picture_for(eye, model.input), {}
         for family in FAMILIES:
             found |= distances(crop, model, family)
         for method, (rounding, noise) in found.items():

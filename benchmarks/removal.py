@@ -18,6 +18,7 @@ from fundus_core.models.catalogue import select_model
 from fundus_core.saliency.removal import reference_for
 from fundus_core.saliency.step import plain_image
 from fundus_core.tasks.batch import read_eyes
+from fundus_core.tasks.placement import picture_for
 
 EYES, SAMPLES, SQUARES = 6, 6, 7
 
@@ -35,7 +36,7 @@ def margins(network, crop, side, diagnosis, rng):
     pictures = {
         "eye": crop[None],
         "blank": blank[None],
-        "reference": reference_for(crop, diagnosis, side)[None],
+        "reference": reference_for(crop, diagnosis == "glaucoma", side)[None],
         "one square filled": covered,
         "faded by a mask": blank + masks[..., None] * (crop - blank),
     }
@@ -51,7 +52,7 @@ if __name__ == "__main__":
         eyes = [eye for _, eye in read_eyes(chosen)]
         for model in (select_model(f"{name}-1") for name in ARCHITECTURES):
             for eye in eyes:
-                crop = eye.crop(*model.input).astype(np.float32)
+                crop = picture_for(eye, model.input).astype(np.float32)
                 found = margins(load_network(model), crop, eye.side, diagnosis, rng)
                 rows.append({"eyes": diagnosis, "model": model.name} | found)
     print(pd.DataFrame(rows).groupby(["eyes", "model"]).mean().round(2).to_string())

@@ -3,13 +3,26 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+__version__ = "0.3.0"
+
 if TYPE_CHECKING:
-    from fundus_core.errors import FundusError, Refused, UnreadableFile
+    from fundus_core.api.accuracy import evaluate
+    from fundus_core.api.papers import agreement, figure, methods_paragraph
+    from fundus_core.api.studies import run_study
+    from fundus_core.api.study_report import open_study
+    from fundus_core.errors import (
+        FundusError,
+        FundusWarning,
+        NotApplicable,
+        Refused,
+        UnreadableFile,
+    )
     from fundus_core.models.catalogue import own_model
     from fundus_core.saliency.options import Option
     from fundus_core.saliency.own import saliency_method
     from fundus_core.saliency.step import Step
     from fundus_core.tasks.causal import curves, shapley
+    from fundus_core.tasks.elsewhere import own_map
     from fundus_core.tasks.explanation import Explanation, explain, explain_many
     from fundus_core.tasks.eye import Eye
     from fundus_core.tasks.prediction import Prediction, predict
@@ -22,6 +35,8 @@ __all__ = [
     "Explanation",
     "Eye",
     "FundusError",
+    "FundusWarning",
+    "NotApplicable",
     "Option",
     "Prediction",
     "Refused",
@@ -29,13 +44,20 @@ __all__ = [
     "Step",
     "UnreadableFile",
     "WhatIf",
+    "agreement",
     "analyse_rim",
     "curves",
+    "evaluate",
     "explain",
     "explain_many",
+    "figure",
+    "methods_paragraph",
+    "open_study",
+    "own_map",
     "own_model",
     "predict",
     "read_eye",
+    "run_study",
     "saliency_method",
     "shapley",
     "simulate",
@@ -51,6 +73,11 @@ _HOMES = (
     "tasks.causal",
     "tasks.whatif",
     "tasks.rim_analysis",
+    "tasks.elsewhere",
+    "api.papers",
+    "api.accuracy",
+    "api.study_report",
+    "api.studies",
 )
 
 

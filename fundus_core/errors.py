@@ -18,5 +18,13 @@ class UnreadableFile(FundusError):
     """The file does not hold a photograph, outline or table that can be read."""
 
 
+class NotApplicable(FundusError):
+    """The method needs something that this model lacks."""
+
+
+class FundusWarning(UserWarning):
+    """Something that the user should check. The work goes on."""
+
+
 class Refused(FundusError):
     """The picture can be read, but the models cannot judge it."""

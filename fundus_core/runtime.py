@@ -49,6 +49,9 @@ try:
     with _silenced_stderr(), _no_collections():
         import keras
         import tensorflow as tf
+        from tensorflow.python.framework.convert_to_constants import (
+            convert_variables_to_constants_v2,
+        )
 
         tf.config.list_physical_devices()
 except Exception as error:
@@ -56,4 +59,4 @@ except Exception as error:
         f"TensorFlow cannot be loaded. Install it again in a new environment. {error!r}"
     ) from error
 
-__all__ = ["keras", "tf"]
+__all__ = ["convert_variables_to_constants_v2", "keras", "tf"]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fundus_core.dashboard.compare import causal_tests, comparisons, sanity_checks
+from fundus_core.dashboard.compare import causal_tests, comparisons, paper_figure, sanity_checks
 from fundus_core.dashboard.compare.grid import Subject
 from fundus_core.dashboard.explore import panels
 from fundus_core.dashboard.shared import controls, edits, library, live, rim_edits, selection
@@ -17,6 +17,7 @@ VIEWS = {
     "Every model": comparisons.show_models,
     "Sanity checks": sanity_checks.show_checks,
     "Causal tests": causal_tests.show_causal_tests,
+    "Figure for a paper": paper_figure.show_figure,
 }
 
 
@@ -43,7 +44,7 @@ def compare(visitor: Visitor, item: Item | None, choice: controls.Choice) -> Non
     name, tab = selection.tabs(VIEWS, "compared")
     if item and eye:
         with tab, errors_as_messages():
-            VIEWS[name](Subject(item, eye, choice, display))
+            VIEWS[name](Subject(item, eye, choice, display, bool(choice.model.input.fit)))
 
 
 start_page("Compare")

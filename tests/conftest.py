@@ -13,7 +13,13 @@ from fundus_core.records.store import saved_store
 def _own_settings(tmp_path_factory):
     """No test reads the user's models or data, or writes to their cache."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("FUNDUS_MODELS", "FUNDUS_DATA", "FUNDUS_MIRROR", "FUNDUS_STUDY"):
+        for name in (
+            "FUNDUS_MODELS",
+            "FUNDUS_MODEL_FILES",
+            "FUNDUS_DATA",
+            "FUNDUS_MIRROR",
+            "FUNDUS_STUDY",
+        ):
             patch.delenv(name, raising=False)
         patch.setitem(os.environ, "FUNDUS_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setitem(os.environ, "FUNDUS_RECORDS", str(tmp_path_factory.mktemp("records")))

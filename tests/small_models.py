@@ -1,7 +1,13 @@
 """Small Keras classifiers, put together as people do."""
 
+from pathlib import Path
+
 import numpy as np
 
+from fundus_core.backends.own_network import OwnNetwork
+from fundus_core.backends.tensorflow_model import TensorFlowRunner
+from fundus_core.models.model import Model
+from fundus_core.models.spec import AS_TRAINED, InputSpec, write_notes
 from fundus_core.runtime import keras
 
 layers = keras.layers
@@ -43,6 +49,15 @@ def classifier(form="flat", ending="softmax", before=None):
     return model
 
 
-def saved(model, path):
+def saved(model, path, **stated):
+    """Save a model with its statement, which by default is that of a two-class model of disc crops."""
     model.save(path)
+    write_notes(path, AS_TRAINED | stated)
     return path
+
+
+def network_from(keras_model, **stated):
+    """Run a Keras model as if from a file."""
+    spec = InputSpec(size=keras_model.input_shape[1:3], **stated)
+    model = Model("toy", "toy", "own", "toy", "keras", Path(), 0, spec)
+    return OwnNetwork.of(TensorFlowRunner.of_keras(keras_model, model), model)

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
 from collections import deque
@@ -40,6 +41,12 @@ def write(path, content):
     else:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def copied(file, path):
+    """Copy a model's file with its statement."""
+    shutil.copy(file.with_suffix(".json"), path.with_suffix(".json"))
+    return Path(shutil.copy(file, path))
 
 
 def round_mask(shape, center, radius):

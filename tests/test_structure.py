@@ -5,7 +5,7 @@ import sys
 from fundus_core.locations import ROOT
 
 LAYERS = """photos anatomy records datasets models backends saliency metrics tasks worker study text figures
-export training dashboard cli"""
+export api training dashboard cli"""
 
 
 def imports_of(path):

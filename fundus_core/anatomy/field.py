@@ -19,6 +19,16 @@ def field_frame(pixels: np.ndarray, size: int) -> Frame:
     return Frame.at(center, step * max(width, height), size)
 
 
+def field_mask(pixels: np.ndarray) -> np.ndarray:
+    """Mark with 1 the hull of the largest lit area, which leaves out any text beside the field."""
+    brightness, stroke = largest_channel(pixels), np.ones((len(pixels) // 64 + 1,) * 2)
+    lit = (brightness > 0.06 * np.percentile(brightness, 98)).astype(np.uint8)
+    lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, stroke)
+    areas = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    hulls = [cv2.convexHull(max(areas, key=cv2.contourArea))] if areas else []
+    return cv2.fillPoly(np.zeros_like(lit), hulls, (1,))
+
+
 def lit_colours(pixels: np.ndarray) -> np.ndarray:
     """Give a sample of the picture's pixels, (n, 3), without its black surround."""
     step = max(max(pixels.shape[:2]) // 192, 1)

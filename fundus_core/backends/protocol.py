@@ -1,18 +1,26 @@
 """All that saliency methods and tasks may ask of a network, whichever back end runs it."""
 
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
 from fundus_core.models.architectures import Grid
 
+# What a method can need beyond margins, and what to say of a model that lacks it.
+Need = Literal["gradient", "relu", "layer"]
+LACKS: dict[Need, str] = {
+    "gradient": "is a plain function, with no gradient and no layers",
+    "relu": "has no ReLU, so the map would equal that of Gradient",
+    "layer": "has no feature map or grid of tokens that leads to its answer",
+}
+
 
 class Classifier(Protocol):
-    """A network whose margin is one class's logit minus the other's.
+    """A network whose margin is the log-odds of one class: with two, its logit minus the other's.
 
     As loaded, the margin speaks for glaucoma. A saliency method is given the network whose margin
-    speaks for the explained class. Images are float32 RGB in 0..255: one is (size, size, 3), and
-    several are (n, size, size, 3).
+    speaks for the explained class. Images are float32 RGB in 0..255: one is (rows, columns, 3),
+    and several are (n, rows, columns, 3).
     """
 
     @property
@@ -21,7 +29,7 @@ class Classifier(Protocol):
 
     @property
     def opposite(self) -> Classifier:
-        """The same network, with a margin that speaks for the other class."""
+        """The same network, with a margin that speaks against that class."""
 
     def margin(self, image: np.ndarray) -> float:
         """Compute one image's margin."""

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -16,14 +17,27 @@ def app(
     study: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A study of yours, for the Analysis page.")
     ] = None,
+    model: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A .keras, .h5 or .py model of yours. Repeatable."),
+    ] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="8501, or the next free one.")
     ] = None,
     serve_as: Annotated[
         str | None,
         typer.Option(
-            metavar="HOST",
-            help="Serve other machines, which reach this one by that name.",
+            metavar="HOST|URL",
+            help="Serve other machines: directly under that name, or through a proxy at an address "
+            "such as https://example.org/fundus.",
+        ),
+    ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="With --serve-as, where to listen. For a proxy the default is 127.0.0.1, and in a "
+            "container it needs 0.0.0.0.",
         ),
     ] = None,
     public: Annotated[
@@ -42,22 +56,23 @@ def app(
             raise FundusError(f"{folder} is not a folder.")
         if folder:
             os.environ[variable] = str(folder.absolute())
+    for file in (x for x in model or () if not x.exists()):
+        raise FundusError(f"{file} does not exist.")
+    if model:
+        os.environ["FUNDUS_MODEL_FILES"] = os.pathsep.join(str(x.absolute()) for x in model)
     if public:
         os.environ["FUNDUS_PUBLIC"] = "1"
     flags = [f"--server.port={port}"] if port else []
+    if listen and not serve_as:
+        raise FundusError("--listen needs --serve-as.")
     if serve_as:
+        flags += _serving_flags(serve_as, listen, public)
         from fundus_core.models.catalogue import catalogue
 
         # Whatever is missing is fetched now, so that no visitor's click starts a download.
-        for model in catalogue().values():
-            if model.download:
-                model.download.fetch()
+        for weights in filter(None, (x.download for x in catalogue().values())):
+            weights.fetch()
         os.environ["HF_HUB_OFFLINE"] = "1"
-        flags += [
-            "--server.address=0.0.0.0",
-            f"--server.allowedHosts={serve_as}",
-            f"--browser.serverAddress={serve_as}",
-        ]
 
     from fundus_core.worker.engine import shared_engine
 
@@ -70,3 +85,28 @@ def app(
     keep_server_private()
     announce_at_start()
     cli.main(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
+
+
+def _serving_flags(serve_as: str, listen: str | None, public: bool) -> list[str]:
+    if "/" not in serve_as:
+        address, name = listen or "0.0.0.0", serve_as
+        return [
+            f"--server.address={address}",
+            f"--server.allowedHosts={name}",
+            f"--browser.serverAddress={name}",
+        ]
+    url = urlsplit(serve_as)
+    if url.scheme not in ("http", "https") or not url.hostname or url.query or url.fragment:
+        raise FundusError(
+            "--serve-as takes a host's name, or an address such as https://example.org/fundus."
+        )
+    os.environ["FUNDUS_ADDRESS"] = serve_as.rstrip("/")
+    # A host's proxy may name any inner host. That check guards private folders, and a demo has none.
+    hosts = ["*"] if public else [url.hostname, "localhost", "127.0.0.1"]
+    return [
+        f"--server.address={listen or '127.0.0.1'}",
+        f"--server.baseUrlPath={url.path.strip('/')}",
+        f"--browser.serverAddress={url.hostname}",
+        "--server.headless=true",
+        *(f"--server.allowedHosts={host}" for host in hosts),
+    ]

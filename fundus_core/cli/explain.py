@@ -1,21 +1,24 @@
 """`fundus explain`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from fundus_core.cli import options, picture_options
 from fundus_core.cli.output import Row, print_failure, print_json, print_line, results_csv
+from fundus_core.cli.statement import Stated, with_statement
 from fundus_core.errors import FundusError
 
 
+@with_statement
 def explain(
     paths: options.Paths,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where maps and figures go.")],
     model: options.Models = None,
-    preprocessing: options.Preprocessing = None,
     method: options.Methods = None,
+    target: options.Target = None,
+    signed: options.Signed = False,
     eye: options.EyeSide = None,
     disc: options.Disc = None,
     cup: options.Cup = None,
@@ -26,16 +29,15 @@ def explain(
     columns: options.Columns = None,
     changes: options.Settings = None,
     scheme: options.Scheme = "90-40-110",
-    threshold: Annotated[float, typer.Option(help="The share of a map's maximum.")] = 0.75,
-    score: Annotated[
-        Literal["smoothed", "paper"],
-        typer.Option(help="The score that the sentence and the figure's pink line show."),
-    ] = "smoothed",
+    threshold: options.Threshold = 0.75,
+    score: options.Score = "smoothed",
     pdf: Annotated[
         bool, typer.Option("--pdf", help="Also a one-page report, with votes and reliability.")
     ] = False,
     for_print: Annotated[bool, typer.Option("--print", help="Also a figure at 300 dpi.")] = False,
     as_json: options.AsJson = False,
+    *,
+    stated: Stated,
 ) -> None:
     """Give the reason for an answer, with its map: HiResCAM of all twenty, unless told otherwise."""
     from fundus_core.anatomy.sectors import scheme_named
@@ -44,22 +46,39 @@ def explain(
     from fundus_core.export.rows import SCORE_COLUMNS, score_row
     from fundus_core.metrics.sector_scores import check_threshold
     from fundus_core.models.read_ahead import read_ahead
-    from fundus_core.saliency.registry import DEFAULT_METHOD, select_methods, settings_of
-    from fundus_core.tasks.explanation import check_pairs, default_model, explain_many
+    from fundus_core.saliency.registry import select_methods, settings_of
+    from fundus_core.tasks.explanation import (
+        check_pairs,
+        default_method,
+        default_model,
+        explain_many,
+    )
     from fundus_core.tasks.facts import carried_cells, carried_headers
+    from fundus_core.tasks.own_checks import applicable
     from fundus_core.tasks.result import Display, Result, layers_for
     from fundus_core.tasks.task import remembering
 
     settings = options.pairs(changes)
-    methods = method or [DEFAULT_METHOD]
     # Mistakes in the arguments are reported before any work is done.
-    models = options.chosen_models(model or [], preprocessing, ensembles=True)
+    models = options.chosen_models(model or [], stated, ensembles=True)
+    methods = method or [default_method(models).id]
     check_pairs(models, select_methods(methods))
     settings_of(select_methods(methods)[0].family, settings)
+    for each in models or [default_model(select_methods(methods)[0])]:
+        applicable(each.explaining(target), select_methods(methods))
     scheme_named(scheme)
     check_threshold(threshold)
     entries, eyes = each_eye(
-        paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
+        paths,
+        columns,
+        turn,
+        mirror,
+        models,
+        eye=eye,
+        disc=disc,
+        cup=cup,
+        outlines=outlines,
+        part=part,
     )
     read_ahead(models or map(default_model, select_methods(methods)))
 
@@ -74,9 +93,13 @@ def explain(
                 print_failure(known | {"error": str(found)}, as_json=as_json)
                 continue
             run = remembering()
-            for explanation in explain_many(found, models or None, methods, settings):
-                layers = layers_for(explanation.method)[:-1]
-                display = Display(layers, threshold=threshold, scheme=scheme, score=score)
+            for explanation in explain_many(
+                found, models or None, methods, settings, target=target
+            ):
+                layers = layers_for(explanation.method, explanation.model)[:-1]
+                display = Display(
+                    layers, threshold=threshold, scheme=scheme, score=score, signed=signed
+                )
                 result = Result.of(explanation, display).restored(run)
                 row: Row = known | saver.save(result, run)
                 add_to_index(row | score_row(result, "paper") | carried_cells(known, own))

@@ -9,6 +9,7 @@ import numpy as np
 from fundus_core.export import files
 from fundus_core.export.rows import result_facts
 from fundus_core.figures.still import PRINT_SCALE, draw_figure
+from fundus_core.photos.photograph import pixel_digest
 from fundus_core.saliency.registry import settings_of
 from fundus_core.storage import write_whole
 from fundus_core.study.verdicts import verdicts_task
@@ -22,8 +23,8 @@ from fundus_core.text import reliability
 @dataclass(frozen=True)
 class Saver:
     out: Path
-    for_print: bool
-    pdf: bool
+    for_print: bool = False
+    pdf: bool = False
 
     def save(self, result: Result, run: Runner) -> Row:
         """Write a result's files, and give its record. `run` computes what a PDF needs besides."""
@@ -62,6 +63,9 @@ class Saver:
             stem += f"_{_short_hash(choices, model.digest)}"
         if display.score != usual.score:
             stem += f"_{display.score}"
+        stem += "_with-sign" * display.signed
+        if model.kind == "elsewhere":
+            stem += f"_{pixel_digest(explanation.map)[:10]}"
         if explanation.method.is_own:
             stem += f"_{family.version:x}"
         return self.out / f"eye-{which}", stem

@@ -31,6 +31,7 @@ def models(
             "trained_on": trained_on(model),
             "validation_auc": model.card.get("validation", {}).get("auc"),
             **({"fit": model.card.get("fit")} if controls else {}),
+            **({"stated": model.stated} if as_json else {}),
             "sha256": model.digest if as_json else model.digest[:12],
         }
         for model in catalogue(controls=controls).values()
@@ -45,12 +46,12 @@ def export(
 ) -> None:
     """Save a flat Keras model: RGB in 0..255 in, [normal, glaucoma] probabilities out."""
     from fundus_core.models.catalogue import select_model
-    from fundus_core.models.keras_files import write_notes
+    from fundus_core.models.spec import AS_TRAINED, write_notes
     from fundus_core.storage import writing_whole
 
     chosen = select_model(model)
     if chosen.kind == "own":
-        raise FundusError(f"{chosen.name} is a Keras file already, and was not trained here.")
+        raise FundusError(f"{chosen.name} was not trained here, so it cannot be exported.")
     if file.suffix != ".keras":
         raise FundusError("The file's name must end in .keras.")
     for taken in filter(Path.exists, (file, file.with_suffix(".json"))):
@@ -62,5 +63,5 @@ def export(
             from fundus_core.backends.shared_trunk.folds import flat_model
 
             flat_model(chosen).save(partial)
-    if mean_colour := chosen.input.mean_colour:
-        write_notes(file, {"mean_colour": mean_colour})
+    colour = chosen.input.mean_colour
+    write_notes(file, AS_TRAINED | ({"mean_colour": colour} if colour else {}))

@@ -27,15 +27,21 @@ Models = Annotated[
     typer.Option(
         "--model",
         help="Such as resnet50-1, resnet50, all (those that vote), ensemble (those as one), own "
-        "(your Keras files in FUNDUS_MODELS), or a .keras or .h5 file. Repeatable.",
+        "(your Keras files in FUNDUS_MODELS), or a .keras, .h5 or .py file. Repeatable.",
     ),
 ]
-Preprocessing = Annotated[
+Target = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME",
-        help="What a Keras file's input needs: none (RGB in 0..255), unit (0..1), tf, caffe or torch.",
-    ),
+    typer.Option(metavar="CLASS", help="The class to explain, whatever the model's answer."),
+]
+Signed = Annotated[
+    bool,
+    typer.Option("--signed", help="Also draw what speaks against the class, if a map has that."),
+]
+Threshold = Annotated[float, typer.Option(help="The share of a map's maximum.")]
+Score = Annotated[
+    Literal["smoothed", "paper"],
+    typer.Option(help="The score that the sentence and the figure's pink line show."),
 ]
 Methods = Annotated[
     list[str] | None,
@@ -69,19 +75,19 @@ def pairs(changes: list[str] | None) -> dict[str, str]:
 
 
 def chosen_models(
-    names: list[str], preprocessing: str | None, *, ensembles: bool = False
+    names: list[str], stated: dict[str, str], *, ensembles: bool = False
 ) -> list[Model]:
     """Find the named models, and report any mistake in them before work is done."""
-    from fundus_core.models.catalogue import own_model, select_models
+    from fundus_core.models.catalogue import select_models
+    from fundus_core.tasks.own_checks import warn_if_backwards
 
-    models = select_models(names, ensembles=ensembles)
+    models = select_models(names, ensembles=ensembles, **stated)
     warn_of_unusable_models()
-    if preprocessing and not any(model.kind == "own" for model in models):
-        raise FundusError("--preprocessing is for a .keras or .h5 file of your own, in --model.")
-    stated = [
-        own_model(m.path, preprocessing=preprocessing) if m.kind == "own" else m for m in models
-    ]
-    return [model for model in stated if model.size]
+    if stated and not any(model.kind == "own" for model in models):
+        flag = next(iter(stated)).replace("_", "-")
+        raise FundusError(f"--{flag} is for a model of your own, in --model.")
+    warn_if_backwards(models)
+    return models
 
 
 def warn_of_unusable_models() -> None:

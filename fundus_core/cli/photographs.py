@@ -7,10 +7,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from fundus_core.cli.entries import find_entries
+from fundus_core.api.entries import find_entries
 from fundus_core.cli.output import print_line
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError
+from fundus_core.models.model import Model
 from fundus_core.photos.orientation import Orientation
 from fundus_core.tasks.batch import read_eyes
 from fundus_core.tasks.eye import Eye
@@ -25,17 +26,24 @@ def with_part(file: str, part: int | None) -> str:
 
 
 def each_eye(
-    paths: list[Path], columns: list[str] | None, turn: int | None, mirror: bool, **stated: Any
+    paths: list[Path],
+    columns: list[str] | None,
+    turn: int | None,
+    mirror: bool,
+    models: list[Model],
+    **stated: Any,
 ) -> tuple[list[Entry], Iterator[tuple[Row, Eye | FundusError]]]:
     """Give the entries, and each eye or error with its patient and its `file` as the user names it."""
-    check_drawings(stated["disc"], stated["cup"], stated["outlines"])
+    check_drawings(*map(stated.get, ("disc", "cup", "outlines")))
     orientation = Orientation.stated(turn, mirror)
     entries = find_entries(paths, columns)
     if len(entries) > 1 and (given := [f"--{name}" for name, value in stated.items() if value]):
         raise FundusError(
             f"{' and '.join(given)} can describe only one eye, but there are {len(entries)} photographs."
         )
-    return entries, _named_eyes(paths, entries, stated | {"orientation": orientation})
+    return entries, _named_eyes(
+        paths, entries, stated | {"orientation": orientation, "models": models}
+    )
 
 
 def _named_eyes(

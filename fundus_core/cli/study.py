@@ -7,16 +7,17 @@ import typer
 
 from fundus_core.cli import options
 from fundus_core.cli.output import print_json, print_line
+from fundus_core.cli.statement import Stated, with_statement
 
 if TYPE_CHECKING:
     from fundus_core.study.files import Study
 
 
+@with_statement
 def study(
     paths: options.Paths,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new study, or one to extend.")],
     model: options.Models = None,
-    preprocessing: options.Preprocessing = None,
     method: options.Methods = None,
     changes: options.Settings = None,
     column: options.Columns = None,
@@ -31,45 +32,42 @@ def study(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     known_answers: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--known-answers",
             help="Also run the tests with a known answer, which rank the methods: on the first "
-            "fold of each architecture, and --eyes or 60 eyes a test.",
+            "fold of each architecture, and --eyes or 60 eyes a test. "
+            "They run by default for a model of your own.",
+            show_default=False,
         ),
     ] = False,
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Only say how long it takes.")
     ] = False,
+    *,
+    stated: Stated,
 ) -> None:
     """Score eyes x models x methods, all of each by default. After a kill, the same command goes on."""
-    from fundus_core.cli.entries import find_entries
+    from fundus_core.api.entries import find_entries
+    from fundus_core.api.studies import NEEDS, carry_out, ranks_methods, usual_methods
     from fundus_core.saliency.registry import select_methods
     from fundus_core.study.design import Design
     from fundus_core.study.files import Study
-    from fundus_core.study.known_running import run_known_answers
-    from fundus_core.study.ranking import update_standings
-    from fundus_core.study.running import run_study
-    from fundus_core.text.ranking import gaps, headline
 
-    def say(text: str) -> None:
-        print_line(text, err=True)
-
-    models = options.chosen_models(model or ["all"], preprocessing)
-    methods = select_methods(method or ["all", *["hirescam"] * known_answers])
+    models = options.chosen_models(model or ["all"], stated)
+    known_answers = ranks_methods(models, known_answers)
+    methods = select_methods(method or usual_methods(known_answers))
     design = Design(models, methods, options.pairs(changes), eyes, control_eyes, seed)
-    entries = find_entries(paths, column, needs=("diagnosis", "side", "patient", "drawing"))
-    run_study(entries, design, Study(out), say, scheduler=scheduler, only_estimate=estimate)
-    if known_answers:
-        results = Study(out).known_answers
-        run_known_answers(
-            entries, design, results, say, scheduler=scheduler, only_estimate=estimate
-        )
+    entries = find_entries(paths, column, needs=NEEDS)
+    carry_out(
+        entries,
+        design,
+        Study(out),
+        known_answers=known_answers,
+        scheduler=scheduler,
+        only_estimate=estimate,
+    )
     if not estimate:
-        if ranking := update_standings(Study(out)):
-            for line in [*gaps(ranking), headline(ranking)]:
-                say(line)
-        say(f"Done. To see it: fundus app --study {out}")
+        print_line(f"Done. To see it: fundus app --study {out}", err=True)
 
 
 def findings(

@@ -50,7 +50,7 @@ def train(
     ] = False,
 ) -> None:
     """Train models, never on a test split. After a kill, the same command goes on."""
-    from fundus_core.cli.entries import find_entries
+    from fundus_core.api.entries import find_entries
     from fundus_core.datasets.entry import ACCURACY_FACTS
     from fundus_core.models.architectures import ARCHITECTURES
     from fundus_core.models.model import Base, base_file

@@ -8,9 +8,11 @@ import typer
 
 from fundus_core.cli import options, picture_options
 from fundus_core.cli.output import Row, print_failure, print_json, print_line
+from fundus_core.cli.statement import Stated, with_statement
 from fundus_core.errors import FundusError, Refused
 
 
+@with_statement
 def whatif(
     paths: options.Paths,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the simulated pictures go.")],
@@ -31,7 +33,6 @@ def whatif(
         ),
     ] = False,
     model: options.Models = None,
-    preprocessing: options.Preprocessing = None,
     eye: options.EyeSide = None,
     disc: options.Disc = None,
     cup: options.Cup = None,
@@ -42,6 +43,8 @@ def whatif(
     columns: options.Columns = None,
     scheme: options.Scheme = "90-40-110",
     as_json: options.AsJson = False,
+    *,
+    stated: Stated,
 ) -> None:
     """Thin or restore the rim, and score the eye before, after, and after a sham edit."""
     from fundus_core.anatomy.sectors import scheme_named
@@ -57,9 +60,18 @@ def whatif(
         raise FundusError("Give an edit, such as --thin TI=0.6, or ask for --analyse.")
     shares = _shares(thin or [])
     scheme_named(scheme)
-    models = options.chosen_models(model or ["all"], preprocessing)
+    models = options.chosen_models(model or ["all"], stated)
     _, eyes = each_eye(
-        paths, columns, turn, mirror, eye=eye, disc=disc, cup=cup, outlines=outlines, part=part
+        paths,
+        columns,
+        turn,
+        mirror,
+        models,
+        eye=eye,
+        disc=disc,
+        cup=cup,
+        outlines=outlines,
+        part=part,
     )
     read_ahead(models)
 

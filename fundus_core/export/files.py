@@ -3,14 +3,17 @@
 import io
 import json
 import zipfile
+import zlib
+from typing import Any
+from urllib.parse import quote
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from fundus_core.anatomy.outlines import fill
 from fundus_core.export.csv_tables import csv_bytes
 from fundus_core.export.rows import result_facts, score_row
+from fundus_core.figures.scene import input_picture
 from fundus_core.photos.simulated import marked_png
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.result import Result
@@ -20,20 +23,26 @@ _PRINT_DPI = (300, 300)
 
 def raw_files(explanation: Explanation, stem: str) -> dict[str, tuple[str, bytes]]:
     """Give the map, the network's input and the disc's mask on it, each with a name."""
-    size, signed = len(explanation.crop), explanation.signed_map
-    disc = 255 * fill(explanation.outlines.disc, size).astype(np.uint8)
+    placed, signed = explanation.placement, explanation.signed_map
+    picture = input_picture(placed) if placed.is_whole else explanation.crop
+    (rows, columns), colour, fit = placed.input
+    size = f"{rows}" if rows == columns else f"{rows}x{columns}"
+    # Models of one size can differ in what they are shown, and none may overwrite another's file.
+    size += f"-{fit}" if fit else ""
+    tint = "" if fit or explanation.model.is_shipped else f"-{zlib.crc32(repr(colour).encode()):x}"
     return {
         "map": (f"{stem}.npy", _npy(explanation.map)),
         **({} if signed is None else {"signed_map": (f"{stem}-signed.npy", _npy(signed))}),
-        "crop": (f"crop-{size}.png", png(explanation.crop, simulated=explanation.eye.is_simulated)),
-        "disc": (f"disc-{size}.png", png(disc)),
+        "crop": (f"crop-{size}{tint}.png", png(picture, simulated=explanation.eye.is_simulated)),
+        "disc": (f"disc-{size}.png", png(255 * placed.disc().astype(np.uint8))),
     }
 
 
 def stem_of(explanation: Explanation) -> str:
     model = explanation.model
     randomized = f"_randomized-{model.randomized}" * bool(model.randomized)
-    return f"{model.name}{randomized}_{explanation.method.id}"
+    target = f"_for-{quote(model.target, safe='')}" if model.target else ""
+    return f"{model.name}{randomized}_{explanation.method.id}{target}"
 
 
 def raw_archive(results: list[Result]) -> bytes:
@@ -65,6 +74,13 @@ def png(picture: np.ndarray | Image.Image, *, simulated: bool = False) -> bytes:
 def png_for_print(picture: Image.Image, *, simulated: bool = False) -> bytes:
     picture.save(saved := io.BytesIO(), "PNG", dpi=_PRINT_DPI, compress_level=1)
     return marked_png(saved.getvalue()) if simulated else saved.getvalue()
+
+
+def figure_file(plot: Any, kind: str, results: list[Result]) -> bytes:
+    """Encode a paper's figure of those results as "png", "svg" or "pdf"."""
+    content: bytes = plot.encoded(kind)
+    is_simulated = any(result.explanation.eye.is_simulated for result in results)
+    return marked_png(content) if kind == "png" and is_simulated else content
 
 
 def _npy(values: np.ndarray) -> bytes:

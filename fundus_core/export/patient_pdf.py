@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Mapping
-from importlib import metadata
 from typing import Any
 
 from PIL import Image
@@ -11,6 +10,7 @@ from reportlab.graphics import shapes
 from reportlab.lib.colors import HexColor
 from reportlab.lib.units import mm
 
+from fundus_core import __version__
 from fundus_core.export import pdf_parts as parts
 from fundus_core.export.pdf_parts import (
     DOUBT,
@@ -60,7 +60,7 @@ def patient_pdf(
         flow.append(parts.grid(words.asymmetry_table(*latest.values()), _COLUMNS))
     for name, each in series.items():
         flow += [platypus.PageBreak(), *_visits(name, each, plain)]
-    flow.append(paragraph(f"fundus-saliency {metadata.version('fundus-saliency')}.", SMALL))
+    flow.append(paragraph(f"fundus-saliency {__version__}.", SMALL))
     return parts.document("Both eyes and their visits", flow)
 
 

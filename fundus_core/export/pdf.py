@@ -1,6 +1,5 @@
 """One eye on one A4 page."""
 
-from importlib import metadata
 from typing import Any
 
 from reportlab import platypus
@@ -8,6 +7,7 @@ from reportlab.graphics import shapes
 from reportlab.lib.colors import HexColor
 from reportlab.lib.units import mm
 
+from fundus_core import __version__
 from fundus_core.anatomy.sectors import SCHEMES, Scheme
 from fundus_core.export.pdf_parts import (
     DOUBT,
@@ -25,7 +25,7 @@ from fundus_core.export.pdf_parts import (
     paragraph,
     picture,
 )
-from fundus_core.figures.still import colour_bar, draw_overlay, draw_photograph, line_key
+from fundus_core.figures.still import colour_bar, draw_beside, draw_overlay, line_key
 from fundus_core.figures.wheel import OUTER, Wedge, wedges_of, wheel_areas
 from fundus_core.metrics.calls import BORDERLINE
 from fundus_core.models.catalogue import select_models
@@ -36,6 +36,7 @@ from fundus_core.tasks.prediction import Prediction
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text import reliability
 from fundus_core.text import results as words
+from fundus_core.text.cards import stated_note
 from fundus_core.text.doubts import doubt_sentences
 from fundus_core.text.evaluation import group_title
 from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
@@ -84,9 +85,10 @@ def report_pdf(evidence: Evidence, display: Display, whose: str | None = None) -
         paragraph(reliability.CAVEAT, SMALL),
         platypus.Spacer(0, 3 * mm),
         paragraph(
-            f"{explanation.method.shows} {words.settings_note(explanation)} Weights "
+            f"{explanation.method.shows} {words.settings_note(explanation)} "
+            f"{stated_note(explanation.model)} Weights "
             f"{explanation.model.digest[:12]}, photograph {eye.photograph.digest[:12]}, "
-            f"fundus-saliency {metadata.version('fundus-saliency')}. {LIMITS}",
+            f"fundus-saliency {__version__}. {LIMITS}",
             SMALL,
         ),
     ]
@@ -102,7 +104,7 @@ def _pictures(result: Result) -> Any:
         key.append(paragraph(line_key(heat), SMALL))
     origin = f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}."
     rows = [
-        [picture(draw_photograph(result, _PIXELS), _PANE), picture(overlay, _PANE)],
+        [picture(draw_beside(result, _PIXELS), _PANE), picture(overlay, _PANE)],
         [paragraph(origin, SMALL), key or ""],
     ]
     return layout(rows, [WIDTH - _PANE, _PANE])

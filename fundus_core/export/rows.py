@@ -7,6 +7,7 @@ from fundus_core.metrics.locating import half_of
 from fundus_core.metrics.sector_scores import SCORES
 from fundus_core.tasks.facts import Row, eye_facts
 from fundus_core.tasks.result import Result
+from fundus_core.text.cards import stated_note
 from fundus_core.text.doubts import doubt_sentences
 from fundus_core.text.results import accuracy_note, settings_list, summary
 
@@ -19,7 +20,7 @@ SCORE_COLUMNS = list(
             *("eye", "model", "method", "p_glaucoma", "pixels", *REGIONS, "call", "estimate"),
             *("leader", "shown_score", *_LABELS.split(), *_LABELLED_SHARES, "simulated"),
             *("half", "extent", "direction", "p_restored", *_STRENGTHS, "vcdr", "summary"),
-            "precision",
+            *("precision", "stated"),
         ]
     )
 )
@@ -29,14 +30,17 @@ def result_facts(result: Result) -> Row:
     """Give the record that `fundus explain --json` prints. `sectors` is always the paper's score."""
     explanation, display, scores = result.explanation, result.display, result.scores
     location, restored = result.location, result.restoration
+    has_model = explanation.model.kind != "elsewhere"
     return eye_facts(explanation.eye) | {
         "model": explanation.model.name,
         "method": explanation.method.id,
         "settings": explanation.settings,
         "precision": explanation.precision,
-        "p_glaucoma": explanation.p_glaucoma,
-        "call": explanation.call,
-        "explained_class": explanation.explained_class,
+        "stated": explanation.model.stated,
+        "p_glaucoma": explanation.p_glaucoma if has_model else None,
+        "call": explanation.call if has_model else None,
+        "classes": explanation.classes,
+        "explained_class": explanation.explained_class if has_model else None,
         "seconds": round(explanation.progress.seconds, 3),
         "empty": explanation.is_empty,
         "estimate": "estimate" in result.doubts,
@@ -86,7 +90,10 @@ def labels(results: list[Result]) -> Row:
         "method": _each_once(x.method.id for x in explanations),
         "settings": _each_once(map(settings_list, explanations)),
         "precision": _each_once(x.precision for x in explanations),
-        "explained_class": _each_once(x.explained_class for x in explanations),
+        "explained_class": _each_once(
+            x.explained_class for x in explanations if x.model.kind != "elsewhere"
+        ),
+        "stated": _each_once(stated_note(x.model) for x in explanations),
         "score": display.score,
         "threshold": display.threshold,
         "scheme": display.scheme,

@@ -26,10 +26,10 @@ def heat_table() -> np.ndarray:
     return np.column_stack([*rgb, alpha]).round().astype(np.uint8)
 
 
-def signed_tint(levels: np.ndarray) -> np.ndarray:
-    """RGBA for levels from -1 to 1. It is clear at 0, and nowhere hides the rim."""
+def signed_tint(levels: np.ndarray, most: int = _MOST_TINT) -> np.ndarray:
+    """RGBA for levels from -1 to 1. It is clear at 0, and by default nowhere hides the rim."""
     rgb = np.where(levels[..., None] > 0, ImageColor.getrgb(FOR), ImageColor.getrgb(AGAINST))
-    return np.dstack([rgb, np.rint(_MOST_TINT * np.abs(levels))]).astype(np.uint8)
+    return np.dstack([rgb, np.rint(most * np.abs(levels))]).astype(np.uint8)
 
 
 def signed_colour(value: float) -> str:

@@ -2,16 +2,25 @@
 
 import functools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from fundus_core.figures import colours
-from fundus_core.figures.scene import RED_FREE_GAIN, Heat, anatomy_layer, heat_layer
+from fundus_core.figures.scene import (
+    RED_FREE_GAIN,
+    Anatomy,
+    Heat,
+    anatomy_layer,
+    heat_layer,
+    heat_size,
+    photograph_in,
+)
 from fundus_core.figures.stamp import stamped
-from fundus_core.tasks.result import Result
+from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.result import Display, Result
 from fundus_core.text import results as words
 from fundus_core.text.predictions import FOOTNOTE, score_text
 
@@ -89,20 +98,45 @@ class Page:
         return image
 
 
-def draw_photograph(result: Result, side: int) -> Image.Image:
+def draw_photograph(result: Result, side: int, *, whole: bool = False) -> Image.Image:
     """Draw the crop with nothing over it: in colour, or red-free if that is chosen."""
-    pixels = result.explanation.eye.crop(side)
+    pixels = photograph_in(result.explanation.eye, side, whole=whole)
     if "Red-free" in result.display.layers:
         pixels = cv2.convertScaleAbs(pixels[..., [1, 1, 1]], alpha=RED_FREE_GAIN)
     picture = Image.fromarray(pixels)
     return stamped(picture) if result.explanation.eye.is_simulated else picture
 
 
-def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
+def draw_beside(result: Result, side: int) -> Image.Image:
+    """Draw what stands beside the map on the disc: the clean crop, or a map of the whole photograph."""
+    if result.explanation.placement.is_whole:
+        return draw_overlay(result, side, whole=True)[0]
+    return draw_photograph(result, side)
+
+
+def draw_overlay(
+    result: Result, side: int, *, whole: bool = False, lettered: bool = True
+) -> tuple[Image.Image, Heat]:
     """Draw the chosen layers over the crop. Give the picture, and what it shows of the map."""
-    size, scale = len(result.explanation.crop), side / _PANE
-    anatomy, heat = anatomy_layer(result.explanation.eye, size, result.display), heat_layer(result)
-    pixels = np.array(draw_photograph(result, side))
+    size = heat_size(result)
+    anatomy = anatomy_layer(result.explanation.eye, size, result.display, whole=whole)
+    heat, picture = heat_layer(result, whole=whole), draw_photograph(result, side, whole=whole)
+    anatomy = anatomy if lettered else replace(anatomy, labels={})
+    return _overlaid(picture, size, anatomy, heat, result.display.opacity), heat
+
+
+def draw_outlines(eye: Eye, side: int) -> Image.Image:
+    """Draw the crop with its disc, cup and sectors."""
+    picture = Image.fromarray(eye.crop(side))
+    picture = stamped(picture) if eye.is_simulated else picture
+    return _overlaid(picture, side, anatomy_layer(eye, side, Display()), Heat(), 0)
+
+
+def _overlaid(
+    picture: Image.Image, size: int, anatomy: Anatomy, heat: Heat, opacity: float
+) -> Image.Image:
+    """`size` is that of the square in which the layers are given."""
+    pixels, side, scale = np.array(picture), picture.width, picture.width / _PANE
 
     def stroke(lines: Iterable[np.ndarray], colour: str, width: float, *, closed: bool) -> None:
         points = [np.rint(16 * ((x + 0.5) * side / size - 0.5)).astype(np.int32) for x in lines]
@@ -111,7 +145,7 @@ def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
 
     if heat.picture is not None:
         blocks = cv2.resize(heat.picture, (side, side), interpolation=cv2.INTER_NEAREST_EXACT)
-        alpha = blocks[..., 3] * np.float32(result.display.opacity / 255)
+        alpha = blocks[..., 3] * np.float32(opacity / 255)
         pixels = cv2.blendLinear(blocks[..., :3].copy(), pixels, alpha, 1 - alpha)
     stroke(anatomy.spokes, colours.DISC, 1, closed=False)
     for line, colour in ((anatomy.disc, colours.DISC), (anatomy.cup, colours.CUP)):
@@ -126,21 +160,23 @@ def draw_overlay(result: Result, side: int) -> tuple[Image.Image, Heat]:
         x, y = (place + 0.5) * _PANE / size
         page.write(x + 1, y + 1, name, 17, "black", "mm")
         page.write(x, y, name, 17, "white", "mm")
-    return page.image(_PANE), heat
+    return page.image(_PANE)
 
 
 def draw_figure(result: Result, scale: int = 1) -> Image.Image:
     """Draw the photograph beside the overlay, with the sentence, the scores and the doubts."""
     explanation, page = result.explanation, Page(2 * _PANE + 3 * _GAP, scale)
-    score = f"Model score for glaucoma: {score_text(explanation.p_glaucoma)}"
-    if (vcdr := explanation.eye.vcdr) is not None:
-        score = f"Cup-to-disc {vcdr:.2f} · {score}"
-    page.write(page.width - _GAP, 16, score, 16, anchor="ra")
+    numbers = (
+        [f"Cup-to-disc {explanation.eye.vcdr:.2f}"] if explanation.eye.vcdr is not None else []
+    )
+    if explanation.model.kind != "elsewhere":
+        numbers.append(f"Model score for glaucoma: {score_text(explanation.p_glaucoma)}")
+    page.write(page.width - _GAP, 16, " · ".join(numbers), 16, anchor="ra")
     title = words.map_title(explanation.method, explanation.model)
     y = page.flow(_GAP, 12, [title], 21, width=_PANE + 20)
     y = page.flow(_GAP, y + 4, [words.summary(result)], 15) + 6
     overlay, heat = draw_overlay(result, scale * _PANE)
-    page.paste(_GAP, y, draw_photograph(result, scale * _PANE))
+    page.paste(_GAP, y, draw_beside(result, scale * _PANE))
     page.paste(right := _PANE + 2 * _GAP, y, overlay)
     y = page.key(right, y + _PANE + 8, heat) + 6
     for name, *cells in words.score_table(result):
@@ -157,11 +193,12 @@ def draw_grid(title: str, finding: str, panels: list[Panel]) -> Image.Image:
     across, side, first = _TILE + 8, PRINT_SCALE * _TILE, panels[0].result
     page = Page(_COLUMNS * across + 2 * _GAP - 8, PRINT_SCALE)
     bottom = page.flow(_GAP, page.flow(_GAP, 12, [title], 21) + 4, [finding], 15)
-    overlays, heats = zip(*(draw_overlay(x.result, side) for x in panels), strict=True)
+    whole = all(x.result.explanation.placement.is_whole for x in panels)
+    overlays, heats = zip(*(draw_overlay(x.result, side, whole=whole) for x in panels), strict=True)
     tiles = [(x.title, overlay, x.note) for x, overlay in zip(panels, overlays, strict=True)]
     # Past two rows it comes last, so that each architecture's five models keep a row.
     place = len(tiles) if len(tiles) >= 2 * _COLUMNS else 0
-    tiles.insert(place, ("Photograph", draw_photograph(first, side), ""))
+    tiles.insert(place, ("Photograph", draw_photograph(first, side, whole=whole), ""))
     for start in range(0, len(tiles), _COLUMNS):
         row = [(_GAP + across * n, *tile) for n, tile in enumerate(tiles[start:][:_COLUMNS])]
         top = max(page.flow(x, bottom + 8, [name], width=_TILE) for x, name, _, _ in row)

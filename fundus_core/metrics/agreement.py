@@ -83,12 +83,16 @@ def randomization(scores: StudyScores, control: str, by: str, *, same_class: boo
         folds=values[0, :, 1],
     )
     low, high = interval(gap)
+    # Without a sister there is no yardstick, but maps that are all but the control's fail by any.
+    is_copy = (interval(observed)[0] > 1 - CLEAR_GAP) & (
+        np.isfinite(observed).sum(axis=0) >= FEWEST_EYES
+    )
     verdicts = {
         "no control": ~has_control,
-        "no sister fold": ~has_sisters,
-        "too few eyes": np.isfinite(gap).sum(axis=0) < FEWEST_EYES,
+        "no sister fold": ~has_sisters & ~is_copy,
+        "too few eyes": np.isfinite(gap).sum(axis=0) < FEWEST_EYES * has_sisters,
         "passes": low > CLEAR_GAP,
-        "fails": high < CLEAR_GAP,
+        "fails": (high < CLEAR_GAP) | ~has_sisters,
     }
     verdict = np.select(list(verdicts.values()), list(verdicts), "unclear")
     more = {"gap": mean_over(gap, axis=0), "gap_low": low, "gap_high": high, "verdict": verdict}

@@ -32,13 +32,15 @@ class Ranks:
         threshold: float,
         *,
         per_area: bool = False,
+        span: int | None = None,
     ) -> Ranks | None:
         """Rank the regions by their score, or by their score divided by their area."""
         if is_empty(saliency):
             return None
-        (y, x), rng = np.nonzero(scored_area(saliency, score, threshold)), np.random.default_rng(0)
+        y, x = np.nonzero(scored_area(saliency, score, threshold, span))
+        rng = np.random.default_rng(0)
         some = rng.permutation(len(y))[:_PIXELS_MOVED]
-        moved = regions[Moves.drawn(rng, _MOVES, len(regions)).of(y[some], x[some])]
+        moved = regions[Moves.drawn(rng, _MOVES, regions.shape).of(y[some], x[some])]
         area = region_shares(regions.ravel()).clip(1 / regions.size) if per_area else 1
         at_random = unit_ranks(region_shares(moved) / area).mean(axis=0)
         return cls(unit_ranks(region_shares(regions[y, x]) / area), at_random)

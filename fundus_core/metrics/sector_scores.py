@@ -64,14 +64,18 @@ def strongest(saliency: np.ndarray, threshold: float) -> np.ndarray:
     return np.asarray(saliency > threshold * float(saliency.max()))
 
 
-def smooth(saliency: np.ndarray) -> np.ndarray:
-    positive = np.maximum(saliency, 0, dtype=float)
-    return cv2.GaussianBlur(positive, (0, 0), _BLUR * len(saliency), borderType=cv2.BORDER_REFLECT)
+def smooth(saliency: np.ndarray, span: int | None = None) -> np.ndarray:
+    """`span` is the height of the square on the disc, if that is only a part of the map."""
+    positive, sigma = np.maximum(saliency, 0, dtype=float), _BLUR * (span or len(saliency))
+    return cv2.GaussianBlur(positive, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
 
 
-def scored_area(saliency: np.ndarray, score: str, threshold: float) -> np.ndarray:
+def scored_area(
+    saliency: np.ndarray, score: str, threshold: float, span: int | None = None
+) -> np.ndarray:
     """Mark the pixels that one of the two SCORES counts."""
-    return strongest(smooth(saliency) if score == "smoothed" else saliency.astype(float), threshold)
+    values = smooth(saliency, span) if score == "smoothed" else saliency.astype(float)
+    return strongest(values, threshold)
 
 
 def region_means(values: np.ndarray, regions: np.ndarray) -> np.ndarray:
@@ -91,6 +95,7 @@ def score_map(
     *,
     threshold: float = DEFAULT_THRESHOLD,
     grain: float = 1,
+    span: int | None = None,
 ) -> Scores | None:
     """Score a map over `regions`, each pixel's index in REGIONS. An empty map has no scores."""
     check_threshold(threshold)
@@ -98,9 +103,9 @@ def score_map(
         return None
     chance = region_shares(regions.ravel())
     # Neighbours are no independent evidence: count spots, each as large as one blurred pixel or grain.
-    spot = max(2 * np.pi * (_BLUR * len(saliency)) ** 2 * -np.log(threshold), grain**2)
+    spot = max(2 * np.pi * (_BLUR * (span or len(saliency))) ** 2 * -np.log(threshold), grain**2)
     shares = {
-        x: _shares(regions[scored_area(saliency, x, threshold)], chance, spot) for x in SCORES
+        x: _shares(regions[scored_area(saliency, x, threshold, span)], chance, spot) for x in SCORES
     }
     return Scores(**shares, chance=_by_region(chance))
 

@@ -13,7 +13,7 @@ _SHIPPED_COUNT = 20
 _MAP_WEIGHTS = {"resnet50": 0.25, "xception": 0.5}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Ensemble(Model):
     """Several models whose score is the mean of theirs. Only its `members` can be loaded."""
 
@@ -42,10 +42,6 @@ class Ensemble(Model):
     def input(self) -> ModelInput:
         """The crop on which its map is drawn. Each member still reads its own."""
         return self.members[0].input
-
-    @functools.cached_property
-    def size(self) -> int:
-        return self.input.size
 
     @functools.cached_property
     def digest(self) -> str:

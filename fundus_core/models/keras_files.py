@@ -1,155 +1,72 @@
-"""What a `.keras` or `.h5` file holds, and what its owner states about it. Imports no TensorFlow."""
+"""What a `.keras` or `.h5` file holds, read without loading it. Imports no TensorFlow."""
 
 import json
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from fundus_core.anatomy.frame import Colour
-from fundus_core.errors import FundusError, UnreadableFile
-from fundus_core.models.architectures import ARCHITECTURES
-from fundus_core.storage import write_whole
+from fundus_core.errors import UnreadableFile
 
 _SUFFIXES = (".keras", ".h5", ".hdf5")
-NOTES_FORMAT = 1
-_SIZES = range(32, 1025)
-_USUAL_SIZE = 224
 _MOST_CONFIG_BYTES = 2**25
-_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-# A model's input is rgb @ matrix + offset. "caffe", "tf" and "torch" are Keras's names.
-PREPROCESSING = {
-    "none": (np.eye(3), np.zeros(3)),
-    "unit": (np.eye(3) / 255, np.zeros(3)),
-    "tf": (np.eye(3) / 127.5, np.full(3, -1.0)),
-    "caffe": (np.eye(3)[::-1], -np.array([103.939, 116.779, 123.68])),
-    "torch": (np.diag(1 / (255 * _DEVIATION)), -_MEAN / _DEVIATION),
-}
 # Keras's own classes that run code, or open other files, when they are loaded.
 _UNSAFE = (
-    *("Lambda", "__lambda__", "TFOpLambda", "SlicingOpLambda", "TFSMLayer", "TorchModuleWrapper"),
-    *("JaxLayer", "FlaxLayer", "StringLookup", "IntegerLookup", "TextVectorization"),
+    *("Lambda", "__lambda__", "TensorFlowOpLayer", "TFSMLayer", "TorchModuleWrapper", "JaxLayer"),
+    *("FlaxLayer", "StringLookup", "IntegerLookup", "TextVectorization", "ClassMethod"),
+    *("InstanceMethod", "InstanceProperty"),
 )
+# Keras 2 saves arithmetic between layers, such as `preprocess_input`, as calls by name.
+_CALLS = ("TFOpLambda", "SlicingOpLambda")
+_ARITHMETIC = ("math.", "nn.", "__operators__.", "cast", "concat", "reshape", "clip_by_value")
 
 
-@dataclass(frozen=True)
-class InputSpec:
-    """What a Keras file cannot say about its input and output. `own_model` explains each field."""
+class KerasFile(NamedTuple):
+    """The height, width and channels of its input, each None if any will do, and who wrote it."""
 
-    preprocessing: str = "none"
-    positive: str = "glaucoma"
-    cam_layer: str | None = None
-    size: int | None = None
-    mean_colour: Colour | None = None
-
-    def __post_init__(self) -> None:
-        if (colour := self.mean_colour) is not None:
-            is_three = isinstance(colour, list | tuple) and len(colour) == 3
-            if not (is_three and all(isinstance(x, int | float) and 0 < x < 255 for x in colour)):
-                raise FundusError("mean_colour must be red, green and blue, between 0 and 255.")
-            object.__setattr__(self, "mean_colour", tuple(map(float, colour)))
-        if not (isinstance(self.cam_layer, str | None) and isinstance(self.size, Real | None)):
-            raise FundusError("cam_layer must be a layer's name, and size a number.")
-        choices = {
-            "preprocessing": [*PREPROCESSING, *ARCHITECTURES],
-            "positive": ["glaucoma", "normal"],
-        }
-        for name, words in choices.items():
-            if (given := getattr(self, name)) not in words:
-                raise FundusError(f"{name} must be one of {', '.join(words)}, not {given!r}.")
-
-    @property
-    def identity(self) -> str:
-        """The text that goes into a model's digest. Stored results depend on every character."""
-        return (
-            f"Statement(preprocessing={self.preprocessing!r}, positive={self.positive!r}, "
-            f"cam_layer={self.cam_layer!r}, size={self.size!r}){self.mean_colour or ''}"
-        )
-
-    @property
-    def affine(self) -> tuple[np.ndarray, np.ndarray]:
-        """The matrix and the offset that do its preprocessing."""
-        named = ARCHITECTURES.get(self.preprocessing)
-        return PREPROCESSING[named.preprocessing if named else self.preprocessing]
+    shape: tuple[int | None, ...]
+    is_keras_2: bool
 
 
 def is_keras(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES
 
 
-def read_spec(path: Path) -> InputSpec:
-    """Read a model's input spec from the JSON file beside it, if there is one."""
-    stated = {key: value for key, value in read_notes(path).items() if key != "card"}
-    try:
-        return InputSpec(**stated)
-    except FundusError as error:
-        raise UnreadableFile(f"In {path.with_suffix('.json').name}, {error}") from error
-
-
-def read_notes(path: Path) -> dict[str, Any]:
-    """Read the JSON file beside a model: its input spec, and under "card" what `fundus train` adds."""
-    beside = path.with_suffix(".json")
-    if not beside.exists():
-        return {}
-    try:
-        notes: dict[str, Any] = json.loads(beside.read_bytes())
-        version = notes.pop("format", NOTES_FORMAT)
-        is_newer = version > NOTES_FORMAT
-    except (OSError, ValueError, AttributeError, TypeError) as error:
-        raise UnreadableFile(f"{beside.name} is not a JSON object of settings.") from error
-    if not isinstance(notes.get("card", {}), dict):
-        raise UnreadableFile(f"The card in {beside.name} is not one that `fundus train` wrote.")
-    if is_newer:
-        raise UnreadableFile(
-            f"{beside.name} comes from a newer fundus-saliency. Upgrade to use it."
-        )
-    known = [each.name for each in fields(InputSpec)]
-    if unknown := notes.keys() - {*known, "card"}:
-        raise UnreadableFile(
-            f"{beside.name} has no setting {min(unknown)!r}. Its settings: {', '.join(known)}."
-        )
-    return notes
-
-
-def write_notes(path: Path, notes: dict[str, Any]) -> None:
-    content = json.dumps({"format": NOTES_FORMAT, **notes}, indent=1)
-    write_whole(path.with_suffix(".json"), content.encode())
-
-
-def input_size(path: Path, spec: InputSpec) -> int:
-    """The side of the model's input. Raises unless the file is a classifier that is safe to load."""
-    parts = list(_objects(_config(path)))
+def inspect_file(path: Path) -> KerasFile:
+    """Raises unless the file holds a model that is safe to load."""
+    config, version = _config(path)
+    parts, is_keras_2 = list(_objects(config)), version.startswith("2.")
     for part in parts:
         if reason := _danger(part):
+            library = "tf_keras as keras" if is_keras_2 else "keras"
             raise UnreadableFile(
-                f"{path.name} holds {reason}, and loading that could run code from the file. Save "
-                "it with Keras's own layers only, and state any preprocessing instead."
+                f"{path.name} holds {reason}, and loading that could run code from the file. If "
+                "you trust it, name a Python file beside it with this line instead: "
+                f"import {library}; model = keras.models.load_model({path.name!r}, "
+                "compile=False, safe_mode=False, custom_objects={})"
             )
     shapes = (part.get("batch_shape") or part.get("batch_input_shape") for part in parts)
-    shape = next((shape[1:] for shape in shapes if isinstance(shape, list)), None)
-    if shape is None or len(shape) != 3 or shape[0] != shape[1] or shape[2] != 3:
-        raise UnreadableFile(f"{path.name} must take one square RGB picture, but takes {shape}.")
-    size = shape[0] or spec.size or _USUAL_SIZE
-    if spec.size not in (None, size):
-        raise UnreadableFile(f"{path.name} takes {size} pixels a side, not {spec.size!r}.")
-    if not isinstance(size, int) or size not in _SIZES:
-        raise UnreadableFile(f"{path.name} must take {_SIZES[0]} to {_SIZES[-1]} pixels a side.")
-    return size
+    shape = next(filter(None, shapes), ())
+    shape = shape["items"] if isinstance(shape, dict) else shape
+    return KerasFile(tuple(shape[1:]), is_keras_2)
 
 
-def _config(path: Path) -> Any:
+def _config(path: Path) -> tuple[Any, str]:
     try:
-        if path.suffix.lower() == ".keras":
-            with zipfile.ZipFile(path) as archive, archive.open("config.json") as config:
-                return json.loads(config.read(_MOST_CONFIG_BYTES))
+        # Before 2.13, Keras wrote HDF5 whatever the file was called.
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                config, about = (
+                    json.loads(archive.open(f"{name}.json").read(_MOST_CONFIG_BYTES))
+                    for name in ("config", "metadata")
+                )
+                return config, str(about["keras_version"])
         import h5py
 
         with h5py.File(path) as stored:
-            return json.loads(stored.attrs["model_config"])
+            version = stored.attrs["keras_version"]
+            version = version.decode() if isinstance(version, bytes) else str(version)
+            return json.loads(stored.attrs["model_config"]), version
     except (OSError, KeyError, ValueError, TypeError, RecursionError, zipfile.BadZipFile) as error:
         raise UnreadableFile(
             f"{path.name} is not a whole Keras model of that format. Save it with model.save(), "
@@ -172,10 +89,11 @@ def _danger(part: dict[str, Any]) -> str | None:
     kind, module = part.get("class_name"), str(part.get("module") or "keras")
     if kind in _UNSAFE:
         return f"a {kind.strip('_')} layer"
+    if kind in _CALLS:
+        called = str(dict(part.get("config") or {}).get("function"))
+        return None if called.startswith(_ARITHMETIC) else f"a call of tf.{called}"
     if kind == "function":
-        return (
-            None
-            if module.startswith(("keras.activations", "keras.src.activations"))
-            else "a function"
-        )
-    return f"the custom class {kind}" if kind and module.split(".")[0] != "keras" else None
+        is_activation = module.startswith(("keras.activations", "keras.src.activations"))
+        return None if is_activation else "a function"
+    is_custom = kind and module.split(".")[0] not in ("keras", "tf_keras")
+    return f"the custom class {kind}" if is_custom else None

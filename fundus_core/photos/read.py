@@ -29,8 +29,12 @@ _SEPARATE_PLANES = 2
 warnings.filterwarnings("ignore", module=r"PIL\..*")
 
 
-def read_photograph(source: Path | bytes, *, preview: int | None = None) -> Photograph:
+def read_photograph(
+    source: Path | bytes | np.ndarray | Image.Image, *, preview: int | None = None
+) -> Photograph:
     """With `preview`, a JPEG is decoded at a reduced size of at least that many pixels a side."""
+    if not isinstance(source, Path | bytes):
+        return _in_memory(source)
     content = source if isinstance(source, bytes) else read_file(source)
     limits.check_file_size(len(content))
     if is_dicom(content):
@@ -90,6 +94,29 @@ def unsupported_reason(path: Path) -> str | None:
         if path.suffix.lower() in suffixes.split():
             return NOT_READ.format(kind)
     return None
+
+
+def _in_memory(source: np.ndarray | Image.Image) -> Photograph:
+    if isinstance(source, Image.Image):
+        limits.check_pixel_count(*source.size)
+        pixels = to_srgb(_upright_and_opaque(source.copy()), source.info.get("icc_profile"))
+        return Photograph(np.asarray(pixels), is_simulated=is_marked(repr(source.info).encode()))
+    samples = np.asarray(source)
+    if (
+        samples.ndim != 3
+        or samples.shape[-1] not in (3, 4)
+        or samples.dtype.kind not in "uif"
+        or not samples.size
+    ):
+        given = f"an array of {samples.shape}" if samples.ndim else f"a {type(source).__name__}"
+        raise UnreadableFile(
+            f"Give a file, a PIL image or an RGB array of (height, width, 3), not {given}."
+        )
+    if samples.dtype not in (np.uint8, np.uint16):
+        if not 0 <= samples.min() <= samples.max() <= 255:
+            raise UnreadableFile("The pixels must lie in 0..255 or 0..1. Undo any preprocessing.")
+        samples = np.rint(samples * (255 if samples.max() <= 1 else 1)).astype(np.uint8)
+    return _in_memory(Image.fromarray(limits.to_eight_bits(samples)))
 
 
 def _why_unknown(source: Path | bytes, content: bytes) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fundus_core.anatomy.window import Shape
 from fundus_core.backends.protocol import Classifier
 from fundus_core.models.architectures import Grid
 from fundus_core.saliency.step import Step
@@ -18,31 +19,35 @@ def cell_positions(grid: Grid, cells: int, size: int) -> np.ndarray:
     return np.clip((np.arange(size) - grid.first) / grid.stride, 0, cells - 1)
 
 
-def as_blocks(cam: np.ndarray, grid: Grid, size: int) -> np.ndarray:
+def as_blocks(cam: np.ndarray, grid: Grid, shape: Shape) -> np.ndarray:
     """Give each pixel the value of the cell that looks nearest to it."""
-    nearest = np.floor(cell_positions(grid, len(cam), size) + 0.5).astype(int)
-    return cam[np.ix_(nearest, nearest)].astype(np.float32)
+    places = map(cell_positions, grid.axes, cam.shape, shape, strict=True)
+    return cam[np.ix_(*(np.floor(x + 0.5).astype(int) for x in places))].astype(np.float32)
 
 
-def spread_out(cam: np.ndarray, grid: Grid, size: int) -> np.ndarray:
+def spread_out(cam: np.ndarray, grid: Grid, shape: Shape) -> np.ndarray:
     """Share out each cell's value among the pixels round its centre. The map keeps the cells' sum."""
-    centres = grid.first + grid.stride * np.arange(len(cam))
+    down, across = map(_shares, grid.axes, cam.shape, shape, strict=True)
+    return np.asarray(down @ cam @ across.T, np.float32)
+
+
+def _shares(grid: Grid, cells: int, size: int) -> np.ndarray:
+    centres = grid.first + grid.stride * np.arange(cells)
     weights = np.exp(-0.5 * ((np.arange(size)[:, None] - centres) / (_SPREAD * grid.stride)) ** 2)
-    weights /= weights.sum(axis=0)
-    return np.asarray(weights @ cam @ weights.T, np.float32)
+    return weights / weights.sum(axis=0)
 
 
 def hires_cam(network: Classifier, image: np.ndarray) -> Iterator[Step]:
     """Draelos and Carin 2020, with its sign kept."""
     cam = np.einsum("ijk,ijk->ij", *network.activations(image))
-    yield Step(1, {"hirescam": spread_out(cam, network.grid, len(image))}, network.grid.stride)
+    yield Step(1, {"hirescam": spread_out(cam, network.grid, image.shape[:2])}, network.grid.stride)
 
 
 def grad_cam(network: Classifier, image: np.ndarray) -> Iterator[Step]:
     """Selvaraju et al. 2017."""
     activations, gradients = network.activations(image)
     cam = np.maximum(activations @ gradients.mean(axis=(0, 1)), 0)
-    yield Step(1, {"gradcam": as_blocks(cam, network.grid, len(image))}, network.grid.stride)
+    yield Step(1, {"gradcam": as_blocks(cam, network.grid, image.shape[:2])}, network.grid.stride)
 
 
 def extra_cams(network: Classifier, image: np.ndarray) -> Iterator[Step]:
@@ -74,5 +79,5 @@ def extra_cams(network: Classifier, image: np.ndarray) -> Iterator[Step]:
             expand_cam=False,
             normalize_cam=False,
         )
-        maps[name] = as_blocks(np.asarray(cams)[0], network.grid, len(image))
+        maps[name] = as_blocks(np.asarray(cams)[0], network.grid, image.shape[:2])
     yield Step(1, maps, network.grid.stride)

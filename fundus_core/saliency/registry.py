@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from fundus_core.backends.protocol import Need
 from fundus_core.errors import FundusError
 from fundus_core.models.model import Model
 from fundus_core.precision import Precision, may_round
@@ -37,6 +38,7 @@ class Family:
     differentiates_crop: bool = False
     precision: Precision = "float32"
     float32_on: tuple[str, ...] = ()
+    needs: Need | None = None
 
     def precision_for(self, model: Model, settings: Settings) -> Precision:
         """Rounding the forward pass was measured only with the default settings, and any seed."""
@@ -72,6 +74,7 @@ _NOISY = Family(
         _SEED,
     ),
     precision="bfloat16",
+    needs="gradient",
 )
 _INTEGRATED = Family(
     "intgrad",
@@ -82,6 +85,7 @@ _INTEGRATED = Family(
         replace(_SEED, only_with="random"),
     ),
     precision="bfloat16 backward",
+    needs="gradient",
 )
 _OCCLUSION = Family(
     "occlusion",
@@ -102,8 +106,9 @@ _SCORECAM = Family(
     version=2,
     precision="bfloat16",
     float32_on=("inceptionv3", "xception"),
+    needs="layer",
 )
-_EXTRAS = Family("extras", cams.extra_cams)
+_EXTRAS = Family("extras", cams.extra_cams, needs="layer")
 
 METHODS = {
     method.id: method
@@ -112,7 +117,7 @@ METHODS = {
             "gradcam",
             "Grad-CAM",
             "contribution",
-            Family("gradcam", cams.grad_cam),
+            Family("gradcam", cams.grad_cam, needs="layer"),
             "Shows the broad areas whose features speak most for the model's answer.",
         ),
         Method(
@@ -142,14 +147,16 @@ METHODS = {
             "grad",
             "Gradient",
             "sensitivity",
-            Family("grad", gradients.gradient, differentiates_crop=True),
+            Family("grad", gradients.gradient, differentiates_crop=True, needs="gradient"),
             "Shows the pixels where a tiny change would move the answer most.",
         ),
         Method(
             "guided",
             "Guided Backpropagation",
             "sensitivity",
-            Family("guided", gradients.guided_backpropagation, differentiates_crop=True),
+            Family(
+                "guided", gradients.guided_backpropagation, differentiates_crop=True, needs="relu"
+            ),
             "Shows the fine detail that excites the model, leaving out whatever damps it.",
         ),
         Method(
@@ -177,7 +184,7 @@ METHODS = {
             "hirescam",
             "HiResCAM",
             "contribution",
-            Family("hirescam", cams.hires_cam),
+            Family("hirescam", cams.hires_cam, needs="layer"),
             "Shows the evidence for and against glaucoma, as the models weigh it.",
             in_paper=False,
             signed=True,
@@ -201,6 +208,7 @@ METHODS = {
     ]
 }
 DEFAULT_METHOD = "hirescam"
+BLACK_BOX_METHOD = "occlusion"  # the default for a plain function
 QUICK_METHODS = ("gradcam", "grad", "guided")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from fundus_core.backends.protocol import Classifier
+from fundus_core.models.architectures import Grid
 from fundus_core.saliency.cams import as_blocks, cell_positions
 from fundus_core.saliency.quadrature import MOST_FITTED, Quadrature
 from fundus_core.saliency.step import PAPER_THRESHOLD, Step, batches, plain_image
@@ -20,18 +21,18 @@ _FOCUS = 0.6  # of half the side
 def score_cam(network: Classifier, image: np.ndarray, *, masks: int | str) -> Iterator[Step]:
     """Run that many of the channels' masks, "all", or by "auto" enough. The others are estimated."""
     activations, _ = network.activations(image)
-    cells, size, grid = len(activations), len(image), network.grid
-    channels = activations.reshape(cells**2, -1).T
+    cells, shape, grid = activations.shape[:2], image.shape[:2], network.grid
+    channels = _by_channel(activations)
     alive = channels.any(axis=1)
     if not alive.any():
-        yield Step(1, {"scorecam": np.zeros((size, size), np.float32)}, grid.stride)
+        yield Step(1, {"scorecam": np.zeros(shape, np.float32)}, grid.stride)
         return
 
     total = len(np.unique(_masks(channels[alive]), axis=0))
     budgets = {"all": total, "auto": np.clip(total * 3 // 4, _FEWEST, MOST_FITTED)}
     count = min(int(budgets[masks] if isinstance(masks, str) else masks), total)
     # Sister folds that run their base's masks share the trunk's passes.
-    guide = network.base_activations(image).reshape(cells**2, -1).T if count < total else None
+    guide = _by_channel(network.base_activations(image)) if count < total else None
     if guide is None or not _can_stand_in(guide, channels):
         channels = guide = channels[alive]
     # Channels with the same mask share a pass.
@@ -41,24 +42,32 @@ def score_cam(network: Classifier, image: np.ndarray, *, masks: int | str) -> It
     np.add.at(guiding, shape_of, guide)
     count = min(count, len(shapes))
 
-    distance = cell_positions(grid, cells, size)[:, None] - np.arange(cells)
-    bilinear = np.maximum(1 - np.abs(distance), 0).astype(np.float32)
-    # Masks score alike if they are alike on the disc.
-    focus = np.exp(-((np.linspace(-1, 1, size) / _FOCUS) ** 2) / 2) @ bilinear
-    quadrature = Quadrature(shapes * np.outer(focus, focus).ravel(), guiding)
+    down, across = map(_bilinear, grid.axes, cells, shape, strict=True)
+    # Masks score alike if they are alike in the middle, where the disc is.
+    focus = (np.exp(-((np.linspace(-1, 1, len(x)) / _FOCUS) ** 2) / 2) @ x for x in (down, across))
+    quadrature = Quadrature(shapes * np.outer(*focus).ravel(), guiding)
     faded, margins = plain_image(image, "mean", seed=0), np.empty(0)
     for batch in batches(count):
         chosen = shapes[[quadrature.choose() for _ in range(count)[batch]]]
-        enlarged = bilinear @ chosen.reshape(-1, cells, cells) @ bilinear.T
+        enlarged = down @ chosen.reshape(-1, *cells) @ across.T
         margins = np.r_[margins, network.margins(faded + enlarged[..., None] * (image - faded))]
-        cam = np.maximum(quadrature.probabilities(margins) @ summed, 0).reshape(cells, cells)
+        cam = np.maximum(quadrature.probabilities(margins) @ summed, 0).reshape(cells)
         may_stop = masks == "auto" and batch.stop >= _FEWEST
         is_sure = may_stop and _is_settled(cam.ravel(), quadrature.deviation(margins))
         notes: dict[str, float] = {"masks_run": batch.stop, "masks": total}
-        maps = {"scorecam": as_blocks(cam, grid, size)}
+        maps = {"scorecam": as_blocks(cam, grid, shape)}
         yield Step(1 if is_sure else batch.stop / count, maps, grid.stride, notes)
         if is_sure:
             return
+
+
+def _by_channel(activations: np.ndarray) -> np.ndarray:
+    return activations.reshape(-1, activations.shape[-1]).T
+
+
+def _bilinear(grid: Grid, cells: int, size: int) -> np.ndarray:
+    distance = cell_positions(grid, cells, size)[:, None] - np.arange(cells)
+    return np.maximum(1 - np.abs(distance), 0).astype(np.float32)
 
 
 def _is_settled(cam: np.ndarray, deviation: np.ndarray) -> bool:

@@ -12,12 +12,14 @@ from tqdm import tqdm
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
 from fundus_core.models.catalogue import Model
+from fundus_core.models.model import ModelInput
 from fundus_core.photos.names import side_in_name
 from fundus_core.photos.read import file_digest
 from fundus_core.study.design import scorable_eye, short_hash
 from fundus_core.study.files import Study
 from fundus_core.study.rows import COUNT, eye_columns
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.placement import Placement, picture_for
 from fundus_core.tasks.prediction import score_crop
 
 _OF_EYE = ["photograph", "label", "eye", "eye_source", "outlines"]
@@ -84,7 +86,8 @@ def _were_made_from(eye: Eye, rows: pd.DataFrame, crops: pd.DataFrame, models: l
     if eye.outlines.source == "model":
         return True
     for rim, area in set(zip(crops["rim"].fillna(b""), crops["area"], strict=True)):
-        now, _ = eye_columns(eye, math.isqrt(np.frombuffer(area, COUNT).sum()))
+        size = math.isqrt(np.frombuffer(area, COUNT).sum())
+        now, _ = eye_columns(Placement(eye, ModelInput((size, size))))
         if (now["rim"] or b"", now["area"]) != (rim, area):
             return False
     # Outlines that were only shifted keep their shapes, but give another crop and so another score.
@@ -92,5 +95,5 @@ def _were_made_from(eye: Eye, rows: pd.DataFrame, crops: pd.DataFrame, models: l
     model = next((model for model in models if model.name in scores), None)
     return (
         model is None
-        or abs(score_crop(eye.crop(*model.input), model) - scores[model.name]) < _SAME_SCORE
+        or abs(score_crop(picture_for(eye, model.input), model) - scores[model.name]) < _SAME_SCORE
     )

@@ -1,9 +1,10 @@
 """Which eyes a study takes, and what is still to be computed for them."""
 
+import functools
 import hashlib
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ from fundus_core.models.model import Model
 from fundus_core.photos.read import file_digest
 from fundus_core.saliency.registry import Method, settings_of
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.own_checks import applicable
+from fundus_core.tasks.placement import check_framing
 from fundus_core.tasks.provenance import anatomy_provenance, method_provenance
 from fundus_core.tasks.reading import open_case, segmented_eye
 
@@ -50,16 +53,22 @@ class Design:
 
     @property
     def controls(self) -> list[Model]:
-        """The stored controls of the models. A Keras file's randomized copy is not one."""
-        folds = [model for model in self.models if model.kind == "fold" and self.control_eyes != 0]
-        stored = (x for fold in folds for x in fold.controls.values() if not x.randomized)
+        """The folds' stored controls, and a randomized copy of each model of the user's own."""
+        trained = [x for x in self.models if x.kind in ("fold", "own") and self.control_eyes != 0]
+        stored = (x for model in trained for x in model.controls.values() if x.control)
         controls = select_models([*self.models, *stored])[len(self.models) :]
         return sorted(controls, key=lambda control: control.kind)
+
+    @functools.cached_property
+    def methods_of(self) -> dict[str, list[Method]]:
+        """The methods that apply to the models, by their group."""
+        return {model.group: applicable(model, self.methods) for model in self.models}
 
     def provenance(self) -> dict[str, dict[str, Any]]:
         """All that a row depends on, besides its photograph."""
         return {
             "models": {model.name: model.digest for model in (*self.models, *self.controls)},
+            "specs": {model.name: model.stated for model in self.models if model.stated},
             "anatomy": anatomy_provenance(),
             "methods": {
                 m.id: method_provenance(m.family, settings_of(m.family, self.settings))
@@ -106,8 +115,8 @@ def plan_tasks(
     def can_be_scored(photograph: Photograph) -> bool:
         digest, entry = photograph
         try:
-            if digest not in known:
-                scorable_eye(entry)
+            if digest not in known or any(model.input.fit for model in design.models):
+                scorable_eye(entry, design.models)
         except (UnreadableFile, Refused) as error:
             left_out[digest] = {"dataset": dataset_of(entry), "reason": str(error)}
             return False
@@ -125,17 +134,19 @@ def plan_tasks(
         for place, (digest, entry) in enumerate(chosen):
             with_controls = design.control_eyes is None or place < design.control_eyes
             models = [*design.models, *(controls if with_controls else [])]
-            tasks.append(Task(digest, entry, _missing(digest, models, design.methods, done)))
+            tasks.append(Task(digest, entry, _missing(digest, models, design, done)))
     if not tasks:
-        raise FundusError("None of these photographs gives an eye whose side is sure.")
+        raise FundusError(
+            "None of these photographs gives an eye whose side is sure, and which the models can take."
+        )
     return [task for task in tasks if task.missing]
 
 
-def scorable_eye(entry: Entry) -> Eye:
+def scorable_eye(entry: Entry, models: Iterable[Model] = ()) -> Eye:
     eye = segmented_eye(open_case(entry))
     if eye.side is None or eye.question:
         raise Refused("The eye's side is unsure.")
-    return eye
+    return check_framing(eye, [model.input for model in models])
 
 
 def dataset_of(entry: Entry) -> str:
@@ -151,10 +162,11 @@ def _in_turn(queues: list[Iterator[Photograph]]) -> Iterator[Photograph]:
 
 
 def _missing(
-    digest: str, models: list[Model], methods: list[Method], done: set[tuple[str, ...]]
+    digest: str, models: list[Model], design: Design, done: set[tuple[str, ...]]
 ) -> list[tuple[list[Model], list[str]]]:
     groups = defaultdict(list)
     for model in models:
+        methods = design.methods_of[model.group]
         if lacking := tuple(m.id for m in methods if (digest, model.name, m.id) not in done):
             groups[model.group, model.size, model.kind == "untrained", lacking].append(model)
     return [(sisters, list(key[-1])) for key, sisters in groups.items()]

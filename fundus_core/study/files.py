@@ -49,7 +49,7 @@ class Study:
         """What the rows were computed with, in the present format.
 
         That is the hashes of `models` and `anatomy`, the `methods`' settings, each eye's `stated`
-        side and outlines (which format 1 lacks), and the eyes `left_out`.
+        side and outlines (which format 1 lacks), the `specs` of a user's models, and the eyes `left_out`.
         """
         try:
             about: dict[str, Any] = json.loads(self._about.read_bytes())
@@ -110,7 +110,7 @@ class Study:
         for kind, new in additions.items():
             known = about.setdefault(kind, {})
             for name, value in new.items():
-                if known.setdefault(name, value) != value:
+                if known.setdefault(name, value) != value and kind != "specs":  # digests decide
                     what = (
                         "other settings, or another version,"
                         if kind in ("methods", "tests")

@@ -39,16 +39,19 @@ class KnownCase:
 class Photographs:
     """A study's photographs by digest, in its seeded order. Each is segmented at most once."""
 
-    def __init__(self, entries: Mapping[str, Entry], seed: int) -> None:
+    def __init__(
+        self, entries: Mapping[str, Entry], seed: int, models: Iterable[Model] = ()
+    ) -> None:
         order = sorted(entries, key=lambda digest: short_hash(f"{seed} {digest}"))
         self.entries = {digest: entries[digest] for digest in order}
+        self.models = list(models)
         self._eyes: dict[str, Eye | None] = {}
 
     def found(self, digest: str) -> Eye | None:
         """The eye without its pixels, which would fill the memory, or None if it has no scores."""
         if digest not in self._eyes:
             try:
-                eye = scorable_eye(self.entries[digest])
+                eye = scorable_eye(self.entries[digest], self.models)
                 pixel = eye.photograph.pixels[:1, :1].copy()
                 self._eyes[digest] = replace(eye, photograph=Photograph(pixel))
             except UnreadableFile, Refused:
@@ -117,7 +120,8 @@ def missing_rows(
     for case, tested in itertools.product(cases, tested_models(design)):
         if model := model_for(case.test, tested):
             key = (case.photograph, case.test, case.planted, model.name)
-            if methods := tuple(m.id for m in design.methods if (*key, m.id) not in done):
+            usable = design.methods_of[tested.group]
+            if methods := tuple(m.id for m in usable if (*key, m.id) not in done):
                 missing[case][model] = methods
     return dict(missing)
 

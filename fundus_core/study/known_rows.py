@@ -30,6 +30,7 @@ from fundus_core.saliency import removal
 from fundus_core.saliency.own import load_own_methods
 from fundus_core.saliency.registry import Family, Method, method_named, settings_of
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.placement import Placement, picture_for
 from fundus_core.tasks.prediction import predicted_class
 
 KEY = ["photograph", "test", "planted", "model", "method"]
@@ -74,8 +75,11 @@ def compute_known_rows(piece: KnownPiece) -> pa.Table:
     load_own_methods()
     # Another machine may keep the shipped models in another place. A copy hashes its file afresh.
     path = piece.model.path
-    model = replace(piece.model, path=path if path.exists() else SHIPPED_MODELS / path.name)
-    if not model.path.exists() or model.digest != piece.digest:
+    model = replace(
+        piece.model,
+        path=path if path.exists() or piece.model.in_memory else SHIPPED_MODELS / path.name,
+    )
+    if not (model.in_memory or model.path.exists()) or model.digest != piece.digest:
         raise FundusError("A worker has other weights than this computer. Install the same there.")
     with _one_at_a_time, threadpool_limits(1, "blas"):
         return pa.Table.from_pylist(_rows(replace(piece, model=model)), SCHEMA)
@@ -85,7 +89,8 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
     from fundus_core.backends.loading import load_network
 
     model, eye, rim = piece.model, piece.eye, piece.eye.rim()
-    network, regions, (image, before) = load_network(model), eye.regions(model.size), _images(piece)
+    placed = Placement(eye, model.input)
+    network, regions, (image, before) = load_network(model), placed.regions(), _images(piece)
     assert regions is not None
     margin_before = None if before is None else network.margin(before)
     margin = network.margin(image)
@@ -118,7 +123,9 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
         is_removal = case["test"] == "removal"
         explained = predicted_class(float(expit(margin))) if is_removal else "glaucoma"
         if is_removal:
-            reference = removal.reference_for(image, explained, eye.side)
+            reference = removal.reference_for(
+                image, explained == "glaucoma", eye.side, placed.square
+            )
             follow = functools.partial(
                 removal.removal_curves, speaking_for(explained), image, reference
             )
@@ -127,7 +134,7 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
             of_family, precision = maps(explained, method.family)
             saliency, row = of_family[method.id], case | shared
             row |= {"method": method.id, "precision": precision, "explained_class": explained}
-            row |= _scores(saliency, method, regions)
+            row |= _scores(saliency, method, regions, placed.span)
             if is_removal:
                 ordered = at_random  # an empty map gives no order
                 if not is_empty(saliency):
@@ -141,8 +148,8 @@ def _rows(piece: KnownPiece) -> list[dict[str, Any]]:
 def _images(piece: KnownPiece) -> tuple[np.ndarray, np.ndarray | None]:
     """The network's input, and the same before anything was planted."""
     eye, model = piece.eye, piece.model
-    crop = eye.crop(*model.input)
-    before = piece.before.crop(*model.input) if piece.before else None
+    crop = picture_for(eye, model.input)
+    before = picture_for(piece.before, model.input) if piece.before else None
     if piece.marked:
         assert eye.side
         middle = np.mean(SCHEMES[DEFAULT_SCHEME].spans[piece.marked], keepdims=True)
@@ -151,12 +158,12 @@ def _images(piece: KnownPiece) -> tuple[np.ndarray, np.ndarray | None]:
     return crop.astype(np.float32), None if before is None else before.astype(np.float32)
 
 
-def _scores(saliency: np.ndarray, method: Method, regions: np.ndarray) -> dict[str, Any]:
+def _scores(saliency: np.ndarray, method: Method, regions: np.ndarray, span: int) -> dict[str, Any]:
     """Each region's mean, in units of the map's largest value, and its scores unless it is empty."""
     values = saliency if method.signed else np.maximum(saliency, 0)
     means = region_means(values, regions) / (np.abs(values).max() or 1)
     columns = {"has_map": True, "mean": means.tolist()}
     for score in () if is_empty(saliency) else SCORES:
-        kept = scored_area(saliency, score, DEFAULT_THRESHOLD)
+        kept = scored_area(saliency, score, DEFAULT_THRESHOLD, span)
         columns[score] = region_shares(regions[kept]).tolist()
     return columns

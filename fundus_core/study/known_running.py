@@ -59,7 +59,10 @@ def plan_known_answers(entries: list[Entry], design: Design, results: KnownAnswe
     }
     about = results.check(provenance)
     fresh = by_digest(unseen(entries, [model.card for model in models]), {})
-    photographs, halves = Photographs(fresh, design.seed), grape.worse_halves(fresh.values())
+    photographs, halves = (
+        Photographs(fresh, design.seed, models),
+        grape.worse_halves(fresh.values()),
+    )
 
     def statement(digest: str) -> dict[str, Any]:
         entry = fresh[digest]

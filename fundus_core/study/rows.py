@@ -16,6 +16,7 @@ from fundus_core.models.catalogue import Model, select_models
 from fundus_core.saliency.own import load_own_methods
 from fundus_core.tasks.explanation import Explanation, explain_many
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.placement import Placement
 
 KEY = ["photograph", "model", "method"]
 COUNT = np.dtype("<u4")
@@ -60,21 +61,23 @@ def compute_rows(piece: Piece) -> pa.Table:
     load_own_methods()
     # Another machine may keep the same models in another place. A copy hashes its file afresh.
     models = select_models(
-        m.name if m.kind != "own" and not m.path.exists() else replace(m) for m in piece.models
+        m.name if m.architecture and not m.path.exists() else replace(m) for m in piece.models
     )
     if [model.digest for model in models] != piece.digests:
         raise FundusError("A worker has other weights than this computer. Install the same there.")
     with _one_at_a_time:
         explanations = list(explain_many(piece.eye, models, piece.methods, piece.settings))
-    of_eye, bin_of = eye_columns(piece.eye, len(explanations[0].crop))
+    of_eye, bin_of = eye_columns(explanations[0].placement)
     shared = piece.facts | of_eye
     return pa.Table.from_pylist([_row(shared, each, bin_of) for each in explanations], SCHEMA)
 
 
-def eye_columns(eye: Eye, size: int) -> tuple[dict[str, Any], np.ndarray]:
-    """The columns that describe the eye on a crop of that size, and each pixel's bin."""
+def eye_columns(placed: Placement) -> tuple[dict[str, Any], np.ndarray]:
+    """The columns that describe the eye on a model's picture, and each pixel's bin."""
+    eye, frame = placed.eye, placed.frame
     assert eye.side
-    rim, bin_of = eye.rim(), bins.bin_map(eye.frame(size).place(eye.outlines), size, eye.side)
+    in_frame = bins.bin_map(frame.place(eye.outlines), frame.size, eye.side)
+    rim, bin_of = eye.rim(), placed.from_frame(in_frame, bins.OUTSIDE)
     columns = {
         "eye": eye.side,
         "eye_source": eye.laterality.source,
@@ -101,7 +104,8 @@ def _row(shared: Mapping[str, Any], explanation: Explanation, bin_of: np.ndarray
     }
     if scores := explanation.scores():
         seed = hashlib.sha256(repr([row[name] for name in KEY]).encode()).digest()
-        counts = bins.count_map(explanation.map, bin_of, np.random.default_rng(list(seed)))
+        rng = np.random.default_rng(list(seed))
+        counts = bins.count_map(explanation.map, bin_of, rng, explanation.placement.span)
         row |= scores.paper.regions | {"pixels": scores.paper.pixels}
         row |= {name: array.astype(COUNT).tobytes() for name, array in counts.items()}
     return row

@@ -17,6 +17,7 @@ from fundus_core.study.files import Study
 from fundus_core.study.rows import Piece, compute_rows
 from fundus_core.tasks.evaluation import unseen
 from fundus_core.tasks.explanation import compute_maps
+from fundus_core.tasks.placement import picture_for
 
 _EYES_AT_ONCE = 4
 
@@ -91,7 +92,8 @@ def _estimate_seconds(tasks: list[Task], design: Design) -> float:
 
     @functools.cache
     def seconds(model: Model, family: Family) -> float:
-        for crop in (eye.crop(model.size)[::-1], eye.crop(model.size)):
+        picture = picture_for(eye, model.input)
+        for crop in (picture[::-1], picture):
             steps = compute_maps(crop, model, family, settings_of(family, design.settings))
             *earlier, last = itertools.islice(steps, 2)
         start, done = (earlier[0].seconds, earlier[0].step.done) if earlier else (0, 0)

@@ -7,24 +7,34 @@ from typing import Any
 
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import FundusError, Refused, UnreadableFile
+from fundus_core.models.model import Model
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.placement import check_framing
 from fundus_core.tasks.reading import Case, eyes_of, only_eye, open_case
 
 _READ_AHEAD = 2
 
 
 def read_eyes(
-    entries: Iterable[Entry], *, find_side: bool = True, every_part: bool = False, **stated: Any
+    entries: Iterable[Entry],
+    *,
+    find_side: bool = True,
+    every_part: bool = False,
+    models: Iterable[Model] = (),
+    **stated: Any,
 ) -> Iterator[tuple[Entry, Eye | FundusError]]:
     """Each entry with its eye or its error, in order. Files are decoded while the networks run.
 
     A picture of several eyes comes once for each with `every_part`, and is otherwise refused.
+    So is one that cannot be given to all of the `models`.
     """
+    inputs = [model.input for model in models]
 
     def results(entry: Entry, case: Future[Case]) -> list[tuple[Entry, Eye | FundusError]]:
         try:
             eyes = eyes_of(case.result(), find_side=find_side)
-            return [(entry, eye) for eye in (eyes if every_part else [only_eye(eyes)])]
+            found = eyes if every_part else [only_eye(eyes)]
+            return [(entry, check_framing(x, inputs) if isinstance(x, Eye) else x) for x in found]
         except (UnreadableFile, Refused) as error:
             return [(entry, error)]
 

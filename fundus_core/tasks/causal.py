@@ -9,11 +9,13 @@ from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS
 from fundus_core.backends.protocol import Classifier
 from fundus_core.errors import FundusError
 from fundus_core.models.catalogue import DEFAULT_MODEL, Model, ModelName, select_model
+from fundus_core.models.spec import NORMAL
+from fundus_core.photos.panels import Panel
 from fundus_core.photos.photograph import Side
 from fundus_core.saliency import removal
-from fundus_core.tasks.explanation import Explanation, explained_network
+from fundus_core.tasks.explanation import Explanation, explained_class, explained_network
 from fundus_core.tasks.eye import Eye
-from fundus_core.tasks.prediction import predicted_class
+from fundus_core.tasks.placement import Placement
 from fundus_core.tasks.task import Task
 
 
@@ -90,42 +92,51 @@ def curves(explanation: Explanation, *, at_random: bool = False) -> Curves:
 
 
 def shapley_task(eye: Eye, model: Model, scheme: str) -> Task[dict[str, float]]:
-    if (regions := eye.regions(model.size, scheme)) is None:
+    placed = Placement(eye, model.input)
+    if (regions := placed.regions(scheme)) is None:
         raise FundusError("Sectors need the eye's side.")
-    arguments = (eye.crop(*model.input), model, eye.side, regions)
+    arguments = (placed.picture(), model, eye.side, placed.square, regions)
     return Task("shapley", compute_shapley, arguments, eye.photograph.is_on_disk)
 
 
 def curves_task(explanation: Explanation, *, at_random: bool = False) -> Task[Curves]:
-    if explanation.votes:
+    if explanation.votes or explanation.model.kind == "elsewhere":
         raise FundusError(
             f'Curves are for one model. Name one, as in explain(eye, "{DEFAULT_MODEL}").'
         )
     if explanation.is_empty and not at_random:
         raise FundusError("An empty map gives no order.")
     orders = removal.random_orders() if at_random else removal.order_of(explanation.map)
-    arguments = (explanation.crop, explanation.model, explanation.eye.side, orders)
+    arguments = (
+        explanation.crop,
+        explanation.model,
+        explanation.eye.side,
+        explanation.placement.square,
+        orders,
+    )
     return Task("curves", compute_curves, arguments, explanation.eye.photograph.is_on_disk)
 
 
 def compute_shapley(
-    crop: np.ndarray, model: Model, side: Side | None, regions: np.ndarray
+    crop: np.ndarray, model: Model, side: Side | None, square: Panel | None, regions: np.ndarray
 ) -> Iterator[tuple[float, dict[str, float]]]:
-    for done, values in removal.shapley_values(*_setting(crop, model, side), regions, len(REGIONS)):
+    setting = _setting(crop, model, side, square)
+    for done, values in removal.shapley_values(*setting, regions, len(REGIONS), square):
         yield done, dict(zip(REGIONS, values.tolist(), strict=True))
 
 
 def compute_curves(
-    crop: np.ndarray, model: Model, side: Side | None, orders: np.ndarray
+    crop: np.ndarray, model: Model, side: Side | None, square: Panel | None, orders: np.ndarray
 ) -> Iterator[tuple[float, Curves]]:
-    for done, margins in removal.removal_curves(*_setting(crop, model, side), orders):
+    for done, margins in removal.removal_curves(*_setting(crop, model, side, square), orders):
         yield done, Curves(*margins)
 
 
 def _setting(
-    crop: np.ndarray, model: Model, side: Side | None
+    crop: np.ndarray, model: Model, side: Side | None, square: Panel | None
 ) -> tuple[Classifier, np.ndarray, np.ndarray]:
     """The network for the explained class, the image, and the reference that lacks that class."""
     network, p_glaucoma = explained_network(crop, model)
-    reference = removal.reference_for(crop, predicted_class(p_glaucoma), side)
+    is_a_disease = explained_class(model, p_glaucoma) not in (NORMAL, model.negative)
+    reference = removal.reference_for(crop, is_a_disease, side, square)
     return network, crop.astype(np.float32), reference

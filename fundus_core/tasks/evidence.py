@@ -6,6 +6,7 @@ from fundus_core.anatomy.sectors import DEFAULT_SCHEME
 from fundus_core.models.catalogue import select_models
 from fundus_core.saliency.registry import METHODS, QUICK_METHODS, Settings, other_seed
 from fundus_core.tasks.explanation import Explanation, explanations
+from fundus_core.tasks.own_checks import inapplicable
 from fundus_core.tasks.prediction import Prediction, prediction_task
 from fundus_core.tasks.restoration import Restoration, restore, restoring_edit
 from fundus_core.tasks.result import Display, Result
@@ -52,10 +53,13 @@ def gather_evidence(
     everybody, whatever else has been computed. With a `run` that has not finished, the evidence is
     incomplete.
     """
-    if explanation.method.signed:
+    if explanation.gives_reason:
         return _of_signed_map(explanation, checks, run, scheme)
     eye, model, method = explanation.eye, explanation.model, explanation.method
-    wanted = [(model, METHODS[name], Settings()) for name in QUICK_METHODS if name != method.id]
+    quick = [METHODS[name] for name in QUICK_METHODS if name != method.id]
+    if (left_out := inapplicable(model, quick, run)) is None:
+        return Evidence(explanation)
+    wanted = [(model, other, Settings()) for other in quick if other.id not in left_out]
     if settings := other_seed(method.family, explanation.settings):
         wanted.append((model, method, settings))
     votes, verdicts = run([prediction_task(eye, select_models("all")), checks])

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import cv2
@@ -16,8 +16,8 @@ from threadpoolctl import ThreadpoolController
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, scheme_named
 from fundus_core.backends.protocol import Classifier
-from fundus_core.datasets.entry import Diagnosis
-from fundus_core.errors import FundusError
+from fundus_core.display import Displayed
+from fundus_core.errors import FundusError, NotApplicable
 from fundus_core.metrics.calls import Call, call_of
 from fundus_core.metrics.locating import Location, locate
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, is_empty, score_map
@@ -32,9 +32,12 @@ from fundus_core.models.catalogue import (
 )
 from fundus_core.models.ensemble import Ensemble
 from fundus_core.models.model import ModelInput
+from fundus_core.models.spec import GLAUCOMA
 from fundus_core.precision import Precision
 from fundus_core.saliency.registry import (
+    BLACK_BOX_METHOD,
     DEFAULT_METHOD,
+    METHODS,
     QUICK_METHODS,
     Family,
     Method,
@@ -45,6 +48,8 @@ from fundus_core.saliency.registry import (
 )
 from fundus_core.saliency.step import Step
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.own_checks import applicable, reads_backwards, warn_if_backwards, why_not
+from fundus_core.tasks.placement import Placement, picture_for
 from fundus_core.tasks.prediction import Crops, Prediction, crops_for, predicted_class
 from fundus_core.tasks.task import Runner, Task, run_here
 
@@ -55,7 +60,8 @@ _COARSE = 56  # pixels along a side, which is enough to tell where a smooth map 
 class Progress:
     """A family's maps so far, the model's score, and the seconds of computing that they took.
 
-    An ensemble also gives its members' `votes`, and each architecture's signed map.
+    An ensemble also gives its members' `votes`, and each architecture's signed map. A user's
+    model gives the `classes`' scores if it has others, and says if it `is_backwards` on the sample.
     """
 
     step: Step
@@ -64,23 +70,27 @@ class Progress:
     votes: Prediction | None = None
     by_group: dict[str, np.ndarray] = field(default_factory=dict)
     precision: Precision = "float32"
+    classes: dict[str, float] | None = None
+    is_backwards: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Explanation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Displayed):
     """One method's saliency map of one model's answer, as `explain` gives it.
 
     Attributes
     ----------
-    map : (size, size) float array
+    map : (rows, columns) float array
         The raw map, on the pixels of `crop`. Larger values are more salient.
-    signed_map : (size, size) float array or None
+    signed_map : (rows, columns) float array or None
         For HiResCAM, each pixel's part of the log-odds: positive for glaucoma and negative
-        against it, whichever class is explained.
-    crop : (size, size, 3) uint8 array
+        against it, whether glaucoma or its absence is explained.
+    crop : (rows, columns, 3) uint8 array
         The network's exact input. Its colours may be scaled; `eye.crop` has the true ones.
     p_glaucoma, call, explained_class
         The model's score, what that score is called, and the class that the map explains.
+    classes : dict or None
+        Every class's score, for a model that has others than normal and glaucoma.
     votes : Prediction or None
         For the ensemble, each member's score.
     settings, notes : dict
@@ -108,7 +118,16 @@ class Explanation:
 
     @property
     def signed_map(self) -> np.ndarray | None:
-        return _sign_of(self.p_glaucoma) * self.map if self.method.signed else None
+        sign = _sign_of(self.model, self.p_glaucoma)
+        return sign * self.map if self.method.signed and sign else None
+
+    @property
+    def classes(self) -> dict[str, float] | None:
+        return self.progress.classes
+
+    @property
+    def gives_reason(self) -> bool:
+        return gives_reason(self.method, self.model)
 
     @property
     def p_glaucoma(self) -> float:
@@ -119,8 +138,8 @@ class Explanation:
         return self.progress.votes
 
     @property
-    def explained_class(self) -> Diagnosis:
-        return predicted_class(self.p_glaucoma)
+    def explained_class(self) -> str:
+        return explained_class(self.model, self.p_glaucoma)
 
     @property
     def call(self) -> Call:
@@ -143,9 +162,13 @@ class Explanation:
         return is_empty(self.map)
 
     @cached_property
+    def placement(self) -> Placement:
+        return Placement(self.eye, self.model.input)
+
+    @cached_property
     def outlines(self) -> Outlines:
         """The eye's outlines on the crop."""
-        return self.eye.frame(len(self.crop)).place(self.eye.outlines)
+        return self.eye.outlines.moved(self.placement.window.inward)
 
     def scores(
         self, scheme: str = DEFAULT_SCHEME, threshold: float = DEFAULT_THRESHOLD
@@ -154,18 +177,20 @@ class Explanation:
 
         The result is None if the map is empty or the eye's side is unknown. No network runs.
         """
-        if (regions := self.eye.regions(len(self.crop), scheme)) is None:
+        if (regions := self.placement.regions(scheme)) is None:
             return None
-        return score_map(self.map, regions, threshold=threshold, grain=self.progress.step.grain)
+        grain, span = self.progress.step.grain, self.placement.span
+        return score_map(self.map, regions, threshold=threshold, grain=grain, span=span)
 
     def location(self, scheme: str = DEFAULT_SCHEME, group: str | None = None) -> Location | None:
         """Say where the evidence for glaucoma lies: in a sector, a half, all round or elsewhere.
 
         With a `group`, such as "vgg19", only those members of the ensemble count. The result is
-        None if the map is not signed or the eye's side is unknown. No network runs.
+        None unless this is HiResCAM's map of glaucoma on the square on the disc, and the eye's side
+        is known. No network runs.
         """
         signed = self.progress.by_group[group] if group else self.signed_map
-        if signed is None or not (side := self.eye.side):
+        if signed is None or not self.gives_reason or not (side := self.eye.side):
             return None
         disc = self.eye.frame(len(signed)).inward(self.eye.outlines.disc)
         return locate(signed, disc, side, scheme_named(scheme))
@@ -174,22 +199,27 @@ class Explanation:
 def explain(
     eye: Eye,
     model: ModelName | None = None,
-    method: str = DEFAULT_METHOD,
+    method: str | None = None,
     settings: Mapping[str, object] | None = None,
+    *,
+    target: str | None = None,
 ) -> Explanation:
-    """Compute a saliency map for the class that the model predicts.
+    """Compute a saliency map for the class that the model predicts, or for a `target`.
 
     Parameters
     ----------
     eye : Eye
         From `read_eye`.
     model : str, path or Model, optional
-        One model, such as "resnet50-1" or a Keras file, or "ensemble" for all twenty as one. The
+        One model, such as "resnet50-1" or one of your own, or "ensemble" for all twenty as one. The
         default is the ensemble for HiResCAM, and "resnet50-1" for every other method.
-    method : str
-        A method's id, such as "hirescam", "gradcam" or "smoothgrad".
+    method : str, optional
+        A method's id, such as "gradcam" or "smoothgrad". The default is "hirescam", and for a
+        plain function "occlusion".
     settings : dict, optional
         Changes to the method's defaults, such as {"scorecam.masks": "all"}.
+    target : str, optional
+        The class to explain, such as "glaucoma", whatever the model's answer.
 
     Returns
     -------
@@ -206,7 +236,8 @@ def explain(
     ((224, 224), 'normal', 2)
     """
     chosen = None if model is None else select_model(model, ensembles=True)
-    return next(explain_many(eye, chosen, method_named(method).id, settings))
+    named = method_named(method) if method else default_method([chosen] if chosen else [])
+    return next(explain_many(eye, chosen, named.id, settings, target=target))
 
 
 def explain_many(
@@ -214,6 +245,8 @@ def explain_many(
     models: ModelNames | None = None,
     methods: str | Iterable[str] = "all",
     settings: Mapping[str, object] | None = None,
+    *,
+    target: str | None = None,
 ) -> Iterator[Explanation]:
     """Compute several methods' maps for several models, sharing the work that they have in common.
 
@@ -225,9 +258,10 @@ def explain_many(
         Such as "resnet50-1", "resnet50" for its five folds, or "all" for each of the twenty. The
         default is as for `explain`.
     methods : str or list of str
-        Methods' ids. "all" means the paper's nine.
-    settings : dict, optional
-        Changes to the methods' defaults, as for `explain`.
+        Methods' ids. "all" means the paper's nine. One that does not apply to a model is left
+        out, with a warning.
+    settings, target : optional
+        As for `explain`.
 
     Yields
     ------
@@ -244,15 +278,20 @@ def explain_many(
     chosen = select_methods(methods)
     if models is None:
         for model, own in itertools.groupby(chosen, default_model):
-            yield from explain_many(eye, model, [method.id for method in own], settings)
+            yield from explain_many(
+                eye, model, [method.id for method in own], settings, target=target
+            )
         return
     selected = select_models(models, ensembles=True)
     check_pairs(selected, chosen)
+    warn_if_backwards(selected)
+    selected = [model.explaining(target or model.target) for model in selected]
     families = {method.family: settings_of(method.family, settings or {}) for method in chosen}
     for _, group in itertools.groupby(selected, lambda m: (m.group, m.input)):
         sisters, later = list(group), defaultdict(list)
+        usable = applicable(sisters[0], chosen)
         for family, values in families.items():
-            wanted = [(m, x, values) for m in sisters for x in chosen if x.family == family]
+            wanted = [(m, x, values) for m in sisters for x in usable if x.family == family]
             for each in filter(None, explanations(eye, wanted)):
                 later[each.model].append(each)
             yield from later.pop(sisters[0], [])
@@ -262,6 +301,20 @@ def explain_many(
 def default_model(method: Method) -> Model:
     """Give the model that a method explains unless another is chosen."""
     return ensemble() if method.signed else select_model(DEFAULT_MODEL)
+
+
+def default_method(models: Iterable[Model]) -> Method:
+    return METHODS[BLACK_BOX_METHOD if any(x.is_black_box for x in models) else DEFAULT_METHOD]
+
+
+def gives_reason(method: Method, model: Model) -> bool:
+    """Tell whether the maps can name a rim. That rule was made for the square on the disc."""
+    (rows, columns), _, fit = model.input
+    return method.signed and bool(_sign_of(model, 1)) and rows == columns and not fit
+
+
+def explained_class(model: Model, p_glaucoma: float) -> str:
+    return model.target or (GLAUCOMA if predicted_class(p_glaucoma) == GLAUCOMA else model.negative)
 
 
 def check_pairs(models: Iterable[Model], methods: Iterable[Method]) -> None:
@@ -278,7 +331,7 @@ def explanations(
     eye: Eye, wanted: Sequence[tuple[Model, Method, Settings]], run: Runner = run_here
 ) -> list[Explanation | None]:
     """Give each wanted map as far as `run` has got, or None. Quick methods are computed first."""
-    crop = cache(lambda model_input: eye.crop(*model_input))
+    crop = cache(partial(picture_for, eye))
     names = [(model, method.family, repr(settings)) for model, method, settings in wanted]
     tasks: dict[tuple[Model, Family, str], Task[Progress | None]] = {}
     in_turn = sorted(zip(names, wanted, strict=True), key=lambda x: x[1][1].id not in QUICK_METHODS)
@@ -300,7 +353,7 @@ def maps_task(
     crop: Callable[[ModelInput], np.ndarray] | None = None,
 ) -> Task[Progress | None]:
     """Make the task of a family's maps. `crop` can give the eye's crops from a cache."""
-    crop = crop or (lambda model_input: eye.crop(*model_input))
+    crop = crop or partial(picture_for, eye)
     given = crops_for(eye, model.members) if isinstance(model, Ensemble) else crop(model.input)
     compute = _ensemble_maps if isinstance(model, Ensemble) else _maps
     arguments, shares = (given, model, family, settings), f"{model.group} {family.name}"
@@ -332,7 +385,7 @@ def _ensemble_maps(
         grain = max(grain, step.grain * model.size / member.size)
         seconds += time.perf_counter() - started
     votes, mean = Prediction(scores), np.average(maps, 0, np.array(model.map_weights, np.float32))
-    step = Step(1, {family.name: _sign_of(votes.p_glaucoma) * mean}, grain)
+    step = Step(1, {family.name: _sign_of(model, votes.p_glaucoma) * mean}, grain)
     by_group = {group: _resampled(np.mean(x, axis=0), _COARSE) for group, x in groups.items()}
     yield 1, Progress(step, votes.p_glaucoma, seconds, votes, by_group)
 
@@ -343,16 +396,21 @@ def _resampled(signed_map: np.ndarray, size: int) -> np.ndarray:
     return resized * (len(signed_map) / size) ** 2
 
 
-def _sign_of(p_glaucoma: float) -> int:
-    return 1 if predicted_class(p_glaucoma) == "glaucoma" else -1
+def _sign_of(model: Model, p_glaucoma: float) -> int:
+    """Give 1 if the explained class is glaucoma, -1 if it is its absence, and 0 for any other."""
+    return {GLAUCOMA: 1, model.negative: -1}.get(explained_class(model, p_glaucoma), 0)
 
 
 def compute_maps(
     crop: np.ndarray, model: Model, family: Family, settings: Settings
 ) -> Iterator[Progress]:
-    from fundus_core.backends.loading import load_network
+    from fundus_core.backends.loading import load_network, own_network
 
     load_network(model)  # which is no part of the seconds
+    if reason := why_not(model, next(x for x in METHODS.values() if x.family.name == family.name)):
+        raise NotApplicable(reason)
+    is_backwards = reads_backwards(model.explaining(None))
+    classes = own_network(model).class_scores(crop) if model.spec.has_other_classes else None
     seconds, resumed = 0.0, time.perf_counter()
     precision = family.precision_for(model, settings)
     explained, p_glaucoma = explained_network(
@@ -361,7 +419,14 @@ def compute_maps(
     steps = family.run(explained, crop.astype(np.float32), **settings)
     while step := _advance(steps):
         seconds += time.perf_counter() - resumed
-        yield Progress(step, p_glaucoma, seconds, precision=precision)
+        yield Progress(
+            step,
+            p_glaucoma,
+            seconds,
+            precision=precision,
+            classes=classes,
+            is_backwards=is_backwards,
+        )
         resumed = time.perf_counter()
 
 
@@ -377,10 +442,12 @@ def _advance(steps: Iterator[Step]) -> Step | None:
 def explained_network(
     crop: np.ndarray, model: Model, precision: Precision = "float32", *, for_gradient: bool = False
 ) -> tuple[Classifier, float]:
-    """The network whose margin speaks for the class that it predicts, and its score for glaucoma."""
-    from fundus_core.backends.loading import load_network
+    """Give the network whose margin speaks for the explained class, and its score for glaucoma."""
+    from fundus_core.backends.loading import load_network, own_network
 
     network = load_network(model, precision)
     margin = network.margin_before_gradient(crop) if for_gradient else network.margin(crop)
     p_glaucoma = float(expit(margin))
-    return network if predicted_class(p_glaucoma) == "glaucoma" else network.opposite, p_glaucoma
+    if sign := _sign_of(model, p_glaucoma):
+        return network if sign > 0 else network.opposite, p_glaucoma
+    return own_network(model).speaking_for(explained_class(model, p_glaucoma)), p_glaucoma

@@ -10,12 +10,14 @@ from fundus_core.anatomy.measures import Rim, measure_rim, vertical_cdr
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, region_map, scheme_named
 from fundus_core.anatomy.side import Laterality, decide_side
+from fundus_core.display import Displayed
 from fundus_core.errors import FundusError
+from fundus_core.photos.panels import Panel
 from fundus_core.photos.photograph import SIDE_NAMES, Photograph, Side
 
 
-@dataclass(frozen=True, eq=False)
-class Eye:
+@dataclass(frozen=True, eq=False, repr=False)
+class Eye(Displayed):
     """One eye in a photograph, as `read_eye` gives it.
 
     Attributes
@@ -61,6 +63,13 @@ class Eye:
     def vcdr(self) -> float | None:
         """The vertical cup-to-disc ratio, or None if no cup is outlined."""
         return vertical_cdr(self.outlines)
+
+    @property
+    def panel(self) -> Panel:
+        """This eye's own photograph, within a picture that may be a page or show several."""
+        panel = self.photograph.panel_at(center := self.outlines.center)
+        parts = panel.squares() if self.part else ()
+        return next((part for part in parts if part.holds(center)), panel)
 
     def rim(self, scheme: str = DEFAULT_SCHEME) -> Rim | None:
         """Measure the rim's width in disc diameters. The result is None without a cup or a side."""

@@ -15,6 +15,7 @@ from fundus_core.tasks.evaluation import Outcome, score_entries
 from fundus_core.tasks.explanation import Explanation, maps_task
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.facts import Row, eye_facts, location_facts, prediction_facts, rim_facts
+from fundus_core.tasks.placement import picture_for
 from fundus_core.tasks.reading import eyes_of, open_case, segmenter_version
 from fundus_core.tasks.task import Task, in_one_step
 
@@ -64,7 +65,7 @@ def _rows(
         task = maps_task(eye, model, family, settings)
         for done, progress in task.run(*task.arguments):
             if done == 1 and progress:
-                crop = eye.crop(*model.input)
+                crop = picture_for(eye, model.input)
                 rows.append(_row(eye, [Explanation(eye, *each, crop, progress) for each in wanted]))
             else:
                 yield (part - 1 + done) / len(eyes), rows
@@ -83,7 +84,7 @@ def _row(eye: Eye, maps: list[Explanation]) -> Row:
 
 def _top_sector(explanation: Explanation) -> str | None:
     """Give the sector with most evidence for glaucoma. An unsigned map of "normal" has none."""
-    signed, regions = explanation.signed_map, explanation.eye.regions(len(explanation.crop))
+    signed, regions = explanation.signed_map, explanation.placement.regions()
     if regions is None or (signed is None and explanation.explained_class != "glaucoma"):
         return None
     values = np.maximum(explanation.map, 0) if signed is None else signed

@@ -15,6 +15,8 @@ from fundus_core.models.catalogue import Model, ModelNames, select_models
 from fundus_core.models.model import ModelInput
 from fundus_core.saliency.step import BATCH
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.own_checks import warn_if_backwards
+from fundus_core.tasks.placement import picture_for
 from fundus_core.tasks.task import Task
 
 Crops = dict[ModelInput, np.ndarray]
@@ -74,7 +76,8 @@ def predict(eye: Eye, models: ModelNames = "all") -> Prediction:
     >>> prediction.call, len(prediction.models), prediction.p_glaucoma < 0.2
     ('normal', 5, True)
     """
-    return prediction_task(eye, select_models(models)).result()
+    warn_if_backwards(chosen := select_models(models))
+    return prediction_task(eye, chosen).result()
 
 
 def prediction_task(eye: Eye, models: list[Model]) -> Task[Prediction]:
@@ -103,7 +106,7 @@ def predict_each[Tag](
 
 
 def crops_for(eye: Eye, models: Iterable[Model]) -> Crops:
-    return {form: eye.crop(*form) for form in dict.fromkeys(model.input for model in models)}
+    return {form: picture_for(eye, form) for form in dict.fromkeys(model.input for model in models)}
 
 
 def score_crop(crop: np.ndarray, model: Model) -> float:

@@ -1,5 +1,6 @@
 """What a result depends on. Cache keys, studies and their verdicts all use these descriptions."""
 
+import secrets
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from fundus_core.datasets.entry import Entry
 from fundus_core.models.model import Model, file_hash
 from fundus_core.photos.photograph import Photograph, pixel_digest
 from fundus_core.saliency.registry import Family, Settings
+
+_THIS_RUN = secrets.token_hex(8)
 
 
 def anatomy_provenance() -> dict[str, str]:
@@ -25,7 +28,8 @@ def fingerprint(value: object) -> object:
     """Describe a task's argument by plain values that change whenever its result could."""
     match value:
         case Model():
-            return value.name, value.digest
+            # A function's digest is only a sign of its weights, so no later run may rely on it.
+            return value.name, value.digest, value.target, value.is_black_box and _THIS_RUN
         case np.ndarray():
             return pixel_digest(value)
         case Photograph():

@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from fundus_core.anatomy import quality
 from fundus_core.anatomy.drawn import Masks, load_outlines, saved_orientation
 from fundus_core.anatomy.outlines import Outlines
@@ -91,7 +94,7 @@ def with_corrections(entries: list[Entry]) -> list[Entry]:
 
 def open_case(
     entry: Entry,
-    content: bytes | None = None,
+    content: bytes | np.ndarray | Image.Image | None = None,
     *,
     eye: Side | None = None,
     disc: FilePath | None = None,
@@ -151,7 +154,7 @@ def only_eye(eyes: list[Eye | Refused]) -> Eye:
 
 
 def read_eye(
-    source: FilePath | bytes,
+    source: FilePath | bytes | np.ndarray | Image.Image,
     *,
     eye: Side | None = None,
     disc: FilePath | None = None,
@@ -167,8 +170,9 @@ def read_eye(
 
     Parameters
     ----------
-    source : path or bytes
-        The photograph's file, whole or cropped, or that file's content.
+    source : path, bytes, array or PIL image
+        The photograph, whole or cropped: its file, that file's content, or its pixels. An array
+        is RGB of (height, width, 3), in 0..255 or as floats in 0..1.
     eye : {"OD", "OS"}, optional
         Right or left eye. By default the file, its dataset or a model says which.
     disc, cup : path, optional
@@ -200,7 +204,7 @@ def read_eye(
     >>> read_eye(photo, mirror=True).side
     'OD'
     """
-    if isinstance(source, bytes):
+    if not isinstance(source, str | os.PathLike):
         entry, content = Entry(Path()), source
     elif Path(source).expanduser().is_dir():
         raise UnreadableFile("That is a folder. Give one photograph.")

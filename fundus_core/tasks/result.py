@@ -8,17 +8,22 @@ from typing import Literal
 
 import numpy as np
 
+from fundus_core.anatomy.frame import DISC_SPAN
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS
 from fundus_core.metrics.locating import Location
 from fundus_core.metrics.ranks import Ranks
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, Shares, scored_area
+from fundus_core.models.model import Model
 from fundus_core.saliency.integrated import allowed_error
 from fundus_core.saliency.registry import Method
-from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.explanation import Explanation, gives_reason
 from fundus_core.tasks.restoration import Restoration, restore
 from fundus_core.tasks.task import Runner, run_here
 
 LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
+# The contours of a map that names a rim already show where it is strongest.
+REASON_LAYERS = tuple(layer for layer in LAYERS if layer != "Strongest")
+_COARSEST = DISC_SPAN / 2  # of the square on the disc, which makes it the disc's radius
 Doubt = Literal[
     "simulated",
     "orientation",
@@ -30,6 +35,9 @@ Doubt = Literal[
     "estimate",
     "sum",
     "edge",
+    "backwards",
+    "classes",
+    "coarse",
 ]
 
 
@@ -38,7 +46,7 @@ class Display:
     """How a map is drawn and scored, on a screen or in a file.
 
     `score` is one of SCORES. With `per_area`, two maps are compared by each region's score
-    divided by its area.
+    divided by its area. With `signed`, a map's negative part is drawn too.
     """
 
     layers: Sequence[str] = LAYERS[:-1]
@@ -47,11 +55,12 @@ class Display:
     scheme: str = DEFAULT_SCHEME
     score: str = "smoothed"
     per_area: bool = False
+    signed: bool = False
 
 
-def layers_for(method: Method) -> list[str]:
-    """Give the layers that suit one map. A signed map's own contours show where it is strongest."""
-    return [layer for layer in LAYERS if not (method.signed and layer == "Strongest")]
+def layers_for(method: Method, model: Model) -> list[str]:
+    """Give the layers that suit one map."""
+    return list(REASON_LAYERS if gives_reason(method, model) else LAYERS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,15 +100,23 @@ class Result:
 
     def area(self) -> np.ndarray:
         """Mark the pixels of the crop that `shares` counts."""
-        return scored_area(self.explanation.map, self.display.score, self.display.threshold)
+        explanation, display = self.explanation, self.display
+        return scored_area(
+            explanation.map, display.score, display.threshold, explanation.placement.span
+        )
 
     def ranks(self) -> Ranks | None:
         """Rank the regions by `shares`, to compare this map with another."""
         explanation, display = self.explanation, self.display
-        if (regions := explanation.eye.regions(len(explanation.crop), display.scheme)) is None:
+        if (regions := explanation.placement.regions(display.scheme)) is None:
             return None
         return Ranks.of_map(
-            explanation.map, regions, display.score, display.threshold, per_area=display.per_area
+            explanation.map,
+            regions,
+            display.score,
+            display.threshold,
+            per_area=display.per_area,
+            span=explanation.placement.span,
         )
 
     @property
@@ -115,11 +132,19 @@ class Result:
             "side": eye.laterality.question and not eye.orientation_question,
             "part": eye.part,
             "outlines": eye.outlines.source == "model",
-            "borderline": explanation.call == "borderline" and not explanation.method.signed,
+            "borderline": explanation.call == "borderline"
+            and not (
+                explanation.gives_reason
+                or explanation.model.target
+                or explanation.model.kind == "elsewhere"
+            ),
             "empty": explanation.is_empty,
             "estimate": notes.get("masks_run", 0) < notes.get("masks", 0),
             "sum": notes.get("completeness_error", 0) > allowed,
             "edge": pair == ("guided", "inceptionv3"),
+            "backwards": explanation.progress.is_backwards,
+            "classes": explanation.classes,
+            "coarse": explanation.progress.step.grain > _COARSEST * explanation.placement.span,
         }
         return [doubt for doubt, is_raised in raised.items() if is_raised]
 

@@ -6,6 +6,7 @@ from fundus_core.anatomy.rim_edit import Shares
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME
 from fundus_core.models.catalogue import ModelNames, select_models
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.own_checks import warn_if_backwards
 from fundus_core.tasks.prediction import Prediction, prediction_task
 from fundus_core.tasks.simulation import checked_shares, simulate
 from fundus_core.tasks.task import remembering
@@ -100,7 +101,7 @@ def whatif(
     >>> result.before.call, result.after.call, result.p_sham < 0.5
     ('normal', 'glaucoma', True)
     """
-    chosen = select_models(models)
+    warn_if_backwards(chosen := select_models(models))
     eyes = eye, simulate(eye, thin, scheme), simulate(eye, thin, scheme, sham=True)
     before, after, sham = remembering()([prediction_task(each, chosen) for each in eyes])
     return WhatIf(checked_shares(thin), scheme, *eyes, before, after, sham)

@@ -1,6 +1,9 @@
 """A model's card in plain words."""
 
+from scipy.special import expit
+
 from fundus_core.models.model import Model
+from fundus_core.text.predictions import score_text
 
 LIMITS = (
     "The score is not a patient's risk. A model that learned from one small research set does worse "
@@ -9,6 +12,12 @@ LIMITS = (
     "and its models did strikingly badly on G1020, its one set of unselected routine photographs. "
     "Expect the same here."
 )
+FITS = {
+    "stretch": "stretched to fit",
+    "pad": "padded with black",
+    "crop": "cut to its middle",
+    "field": "cut to its lit field",
+}
 _SHIPPED_TERMS = (
     "For research and education only, as the terms of RIM-ONE DL (Fumero Batista et al. 2020) require. "
     "Its file names do not reveal patients, so one person may be in both its training and its test set."
@@ -22,9 +31,41 @@ _DIFFERENCE = (
 )
 
 
+def stated_note(model: Model) -> str:
+    """Say what was stated about a user's model. The result is empty for any other."""
+    if model.kind == "elsewhere":
+        return f"As stated, the map covers {input_phrase(model)}."
+    if not model.stated:
+        return ""
+    spec = model.spec
+    stated = {
+        "classes": ", ".join(spec.classes),
+        "input": input_phrase(model),
+        "preprocessing": spec.preprocessing,
+        "channel": spec.channel,
+        "activation": spec.activation,
+        "CAM layer": spec.cam_layer,
+        "mean colour": spec.mean_colour,
+    }
+    said = "; ".join(f"{name}: {value}" for name, value in stated.items() if value)
+    return f"Stated for {model.group if not model.in_memory else model.title}: {said}."
+
+
+def sample_note(before: float, after: float) -> str:
+    """Say how a model scores the sample, from its margins before and after the cup is enlarged."""
+    healthy, cupped = (score_text(float(expit(margin))) for margin in (before, after))
+    return f"Its score for glaucoma is {healthy} on the healthy sample, and {cupped} with the cup enlarged."
+
+
+def input_phrase(model: Model) -> str:
+    (rows, columns), _, fit = model.input
+    size = f"{rows} pixels a side" if rows == columns else f"{rows} pixels high and {columns} wide"
+    return f"the whole photograph, {FITS[fit]}, {size}" if fit else f"a square on the disc, {size}"
+
+
 def card_lines(model: Model) -> dict[str, str]:
     """Describe a model, by heading. The values may quote a user's files."""
-    lines = {"Input": f"A square on the disc, {model.size} pixels a side."}
+    lines = {"Input": f"{input_phrase(model).capitalize()}."}
     if colour := model.input.mean_colour:
         red, green, blue = (f"{level:.0f}" for level in colour)
         lines["Input"] += (
@@ -32,10 +73,8 @@ def card_lines(model: Model) -> dict[str, str]:
             "exposure and colour casts."
         )
     if model.kind == "own":
-        stated = (
-            f"It does not vote with the other models. Preprocessing: {model.spec.preprocessing}."
-        )
-        return lines | {"Origin": f"Your own Keras file. {stated}", "Limits": LIMITS}
+        origin_note = "Your own model. It does not vote with the others."
+        return lines | {"Origin": origin_note, "Stated": stated_note(model), "Limits": LIMITS}
     card, is_papers = model.card, model.backend == "keras"
     if model.kind == "untrained":
         return lines | {"Origin": f"A control that has learned nothing: {origin(model)}."}
@@ -68,7 +107,7 @@ def origin(model: Model) -> str:
     """Say which weights a model started from."""
     if model.kind == "untrained":
         return f"random weights, seed {model.card['seed']}"
-    if model.backend == "keras":
+    if model.backend != "shared_trunk":
         return str(model.card.get("start", "your own"))
     return model.download.repository if model.download else "distilled from ResNet50"
 

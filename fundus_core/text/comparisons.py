@@ -8,6 +8,9 @@ import pandas as pd
 
 from fundus_core.metrics.agreement import CLEAR_GAP
 from fundus_core.metrics.sector_scores import Shares
+from fundus_core.models.model import NOT_GLAUCOMA
+from fundus_core.models.spec import NORMAL
+from fundus_core.saliency.registry import METHODS
 from fundus_core.tasks.causal import Curves
 from fundus_core.tasks.result import Display
 from fundus_core.text.findings import SHARING_NOISE, name_of
@@ -91,9 +94,24 @@ def shapley_sentence(values: Mapping[str, float], answer: str) -> str:
     return f"{change} {most if values[best] > 0 else 'No region adds to it.'}"
 
 
+def inapplicable_note(reasons: Mapping[str, str]) -> str:
+    """Name the methods that do not apply, by their ids, together where the reason is the same."""
+    titles: dict[str, list[str]] = {}
+    for method, reason in reasons.items():
+        titles.setdefault(reason.partition(": ")[2], []).append(METHODS[method].title)
+    return " ".join(
+        f"{listed(x)} {'does' if len(x) == 1 else 'do'} not apply: {why}"
+        for why, x in titles.items()
+    )
+
+
 def reference_note(answer: str) -> str:
     """Say what stands in for the parts that are taken away from an eye with that answer."""
-    eye = "a healthy eye" if answer == "glaucoma" else "an eye with simulated advanced cupping"
+    eye = (
+        "a healthy eye"
+        if answer not in (NORMAL, NOT_GLAUCOMA)
+        else "an eye with simulated advanced cupping"
+    )
     return (
         f"What is taken away is replaced by the same part of the reference, {eye}, so that the "
         f"evidence for {answer} goes with it."

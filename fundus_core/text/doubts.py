@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from fundus_core.tasks.eye import Eye
+from fundus_core.tasks.own_checks import BACKWARDS
 from fundus_core.tasks.result import Doubt, Result
+from fundus_core.text.predictions import score_text
 
 QUESTIONS: dict[Doubt, str] = {
     "orientation": "Is this picture upright?",
@@ -15,6 +17,8 @@ MARKS: dict[Doubt, str] = {
     "estimate": "estimate",
     "sum": "misses its sum",
     "edge": "marks the edge",
+    "backwards": "may read backwards",
+    "coarse": "too coarse for sectors",
 }
 SIMULATED = "Simulated picture: the rim was edited, so this is not a real eye."
 _SENTENCES: dict[Doubt, str] = {
@@ -27,6 +31,10 @@ _SENTENCES: dict[Doubt, str] = {
     "sum": "Where {method} misses its sum, the map is rough and needs more steps.",
     "edge": "On InceptionV3, {method} marks the crop's edge whatever the eye, so its sector scores "
     "say nothing.",
+    "backwards": BACKWARDS,
+    "classes": "This model has other classes too. Its scores: {classes}.",
+    "coarse": "A block of this model's {method} map is wider than the disc's radius, so it cannot "
+    "tell one sector from the next.",
 }
 
 
@@ -46,4 +54,5 @@ def _sentence(result: Result, doubt: Doubt) -> str:
     eye, method = result.explanation.eye, result.explanation.method
     if doubt in QUESTIONS:
         return open_question(eye)
-    return _SENTENCES[doubt].format(part=eye.part, method=method.title)
+    scores = (f"{name} {score_text(x)}" for name, x in (result.explanation.classes or {}).items())
+    return _SENTENCES[doubt].format(part=eye.part, method=method.title, classes=", ".join(scores))

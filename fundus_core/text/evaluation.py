@@ -69,7 +69,15 @@ def accuracy_summary(row: Row, labels: np.ndarray, models: int) -> str:
         f"({row['auc_low']:.2f} to {row['auc_high']:.2f})."
         + f" {row['refused']:,} more could not be scored." * bool(row["refused"])
         + " That is too few eyes to tell much." * bool(min(labels.sum(), (~labels).sum()) < 20)
+        + f" {backwards_note(row)}".rstrip()
     )
+
+
+def backwards_note(row: Row) -> str:
+    return (
+        "An AUC under 0.5 means that glaucoma eyes score lower than normal ones. Check the order of "
+        "the model's classes, and your labels."
+    ) * bool(row["auc"] < 0.5)
 
 
 def controls_summary(rows: list[Row]) -> str:

@@ -3,8 +3,9 @@
 from fundus_core.anatomy.sectors import REGION_NAMES, SECTORS
 from fundus_core.metrics.locating import Location
 from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.prediction import predicted_class
 from fundus_core.tasks.result import Result
-from fundus_core.text.predictions import score_text
+from fundus_core.text.predictions import call_word, leaning_word, score_text
 
 _SUBJECTS = {
     "glaucoma": "The evidence",
@@ -57,10 +58,14 @@ def restoration_sentence(result: Result) -> str:
 
 
 def _answer(explanation: Explanation) -> str:
-    call, leaning, votes = explanation.call, explanation.explained_class, explanation.votes
+    call, leaning, votes = (
+        explanation.call,
+        predicted_class(explanation.p_glaucoma),
+        explanation.votes,
+    )
     if votes is None:
-        said = f"borderline, leaning to {leaning}" if call == "borderline" else call
-        return f"The model says {said}."
+        said = f", leaning to {leaning_word(explanation)}" * (call == "borderline")
+        return f"The model says {call_word(explanation)}{said}."
     if call == "borderline":
         count = _count(votes.votes[leaning], len(votes.models))
         return f"Borderline: {count} models lean to {leaning}."

@@ -1,6 +1,7 @@
 """A model's score and the models' votes in words, with what a score does not mean."""
 
 from fundus_core.metrics.calls import BORDERLINE, CALLS
+from fundus_core.tasks.explanation import Explanation, explained_class
 from fundus_core.tasks.prediction import Prediction
 from fundus_core.text.words import listed
 
@@ -20,6 +21,15 @@ def score_text(p_glaucoma: float) -> str:
         return "over 0.99" if p_glaucoma > 0.5 else "under 0.01"
     is_close = any(abs(p_glaucoma - line) < 0.005 for line in (0.5, *BORDERLINE))
     return f"{p_glaucoma:.{4 if is_close else 2}f}"
+
+
+def call_word(explanation: Explanation) -> str:
+    """Give the call. A model that has other classes says "not glaucoma" for normal."""
+    return explanation.model.negative if explanation.call == "normal" else explanation.call
+
+
+def leaning_word(explanation: Explanation) -> str:
+    return explained_class(explanation.model.explaining(None), explanation.p_glaucoma)
 
 
 def votes_sentence(prediction: Prediction) -> str:

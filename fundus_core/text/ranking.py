@@ -127,8 +127,8 @@ def headline(ranking: Ranking) -> str:
         sentences.append(f"Not clearly better than chance: {listed(named['chance'])}.")
     if failing := named["fails check"]:
         sentences.append(
-            f"Do not rely on {listed(failing)}: the maps agree with a control's about as well as "
-            "with another trained model's."
+            f"Do not rely on {listed(failing)}: the maps are too like those of a control, which "
+            "knows nothing of glaucoma."
         )
     return " ".join(sentences)
 
@@ -206,7 +206,9 @@ def gaps(ranking: Ranking) -> list[str]:
             whom = "" if len(names) == len(architectures) else f" for {listed(names)}"
             notes.append(f"{words.title} is left out{whom}. {reason}")
     if not any(ranking.checks.values()):
-        notes.append("No sanity check counts, because the study has none of these very models.")
+        notes.append(
+            "No sanity check counts: the study lacks these very models, their controls or a sister fold."
+        )
     counts = rows["method"].value_counts()
     if fewer := [name_of(str(method)) for method in counts.index[counts < counts.max()]]:
         notes.append(f"These were run on fewer cases than the other methods: {listed(fewer)}.")

@@ -9,6 +9,7 @@ from fundus_core.metrics.locating import Location
 from fundus_core.metrics.sector_scores import Shares
 from fundus_core.saliency.registry import other_seed
 from fundus_core.tasks.evidence import Evidence
+from fundus_core.tasks.prediction import predicted_class
 from fundus_core.tasks.restoration import restoring_edit
 from fundus_core.tasks.result import Display, Result
 from fundus_core.tasks.track_record import track_record
@@ -40,7 +41,7 @@ class Check:
 
 def statements(evidence: Evidence, display: Display) -> list[Check]:
     """Give the four checks, for the score that `display` chooses."""
-    if evidence.explanation.method.signed:
+    if evidence.explanation.gives_reason:
         return _of_signed_map(evidence, display)
     if (shares := Result.of(evidence.explanation, display).shares) is None:
         is_empty = evidence.explanation.is_empty
@@ -50,6 +51,8 @@ def statements(evidence: Evidence, display: Display) -> list[Check]:
     else:
         others = {each.method.title: Result.of(each, display).shares for each in evidence.others}
         methods, place = _of_methods(shares, others), _of_place(evidence, shares, display)
+        if evidence.explanation.model.is_black_box:
+            methods = ("context", "The quick methods need a gradient, which this model lacks.")
     return [
         Check("Other models", *_of_models(evidence)),
         Check("Other methods", *methods),
@@ -89,7 +92,7 @@ def _of_models(evidence: Evidence) -> tuple[Bearing, str]:
     if (votes := evidence.votes) is None:
         return "unknown", "Not asked yet."
     explanation, count = evidence.explanation, len(votes.models)
-    call, leaning = explanation.call, explanation.explained_class
+    call, leaning = explanation.call, predicted_class(explanation.p_glaucoma)
     dissent = count - votes.votes[leaning]
     others = f"{dissent} of the {count} models lean{'s' * (dissent == 1)} the other way."
     if call == "borderline":

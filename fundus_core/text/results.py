@@ -3,13 +3,15 @@
 from fundus_core.anatomy.sectors import REGION_NAMES, REGIONS, SCHEMES, SECTORS
 from fundus_core.metrics.sector_scores import CLEAR_LEAD, SCORES
 from fundus_core.models.catalogue import Model
+from fundus_core.models.model import NOT_GLAUCOMA
 from fundus_core.saliency.registry import Method
 from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.result import Display, Result
+from fundus_core.text.cards import stated_note
 from fundus_core.text.doubts import MARKS, doubt_sentences
 from fundus_core.text.eyes import OUTLINE_SOURCES, side_note
 from fundus_core.text.headlines import headline
-from fundus_core.text.predictions import score_text
+from fundus_core.text.predictions import call_word, leaning_word, score_text
 from fundus_core.text.words import region_label
 
 _ADJECTIVES = {"smoothed": "smoothed", "paper": "unsmoothed"}
@@ -17,12 +19,16 @@ _ADJECTIVES = {"smoothed": "smoothed", "paper": "unsmoothed"}
 
 def summary(result: Result) -> str:
     """Say what the map shows. An unsigned map names a sector only if that is clearly above chance."""
-    if result.explanation.method.signed:
+    if result.explanation.gives_reason:
         return headline(result)
     explanation, scores, shares = result.explanation, result.scores, result.shares
-    opening, method = f"The model calls this eye {_called(explanation)}", explanation.method.title
+    model, method = explanation.model, explanation.method.title
+    opening = f"The model calls this eye {_called(explanation)}"
+    if model.kind == "elsewhere":
+        opening = "This map was made elsewhere"
+    named = f"{method} map" + f" for {model.target}" * bool(model.target)
     if explanation.is_empty:
-        return f"{opening}, but the {method} map is empty: it singles out no place."
+        return f"{opening}, but the {named} is empty: it singles out no place."
     if scores is None or shares is None:
         needed = "set it upright" if explanation.eye.orientation_question else "say which eye it is"
         return f"{opening}; {needed} to get the sectors."
@@ -34,25 +40,32 @@ def summary(result: Result) -> str:
             if excess >= CLEAR_LEAD
             else "and no sector stands out from chance"
         )
+        covers = f"which covers {1 - scores.chance['B']:.0%} of the picture, "
         return (
-            f"{opening}; {1 - shares.regions['B']:.0%} of the {scored} {method} map's strongest "
-            f"area lies on the disc, {finding}."
+            f"{opening}; {1 - shares.regions['B']:.0%} of the strongest area of the {scored} "
+            f"{named} lies on the disc, {covers * explanation.placement.is_whole}{finding}."
         )
     place = REGION_NAMES[shares.leader]
     place = place if shares.leader == "B" else f"in the {place} sector ({shares.leader})"
-    answer = "leaning" if explanation.call == "borderline" else "answer"
+    answer = "that leaning" if explanation.call == "borderline" else "that answer"
+    answer = f"its score for {model.target}" if model.target else answer
     relation = (
         "rests mostly on" if explanation.method.kind == "contribution" else "is most sensitive to"
     )
+    finding = (
+        "it is strongest"
+        if model.kind == "elsewhere"
+        else f"by {method} {answer} {relation} what lies"
+    )
     return (
-        f"{opening}, and by {method} that {answer} {relation} what lies {place}: "
+        f"{opening}, and {finding} {place}: "
         f"{shares.regions[shares.leader]:.0%} of the {scored} map's strongest area, "
         f"against {scores.chance[shares.leader]:.0%} by chance."
     )
 
 
 def map_title(method: Method, model: Model) -> str:
-    return f"{method.title} · {model.title}"
+    return f"{method.title}{f' for {model.target}' * bool(model.target)} · {model.title}"
 
 
 def area_note(display: Display) -> str:
@@ -81,7 +94,8 @@ def wheel_note(result: Result) -> str:
 def tile_note(result: Result) -> str:
     """Give the answer, the region furthest above chance and the map's doubts, in a few words."""
     explanation = result.explanation
-    parts = [f"{explanation.call.capitalize()}, score {score_text(explanation.p_glaucoma)}"]
+    answer = f"{call_word(explanation).capitalize()}, score {score_text(explanation.p_glaucoma)}"
+    parts = [answer] * (explanation.model.kind != "elsewhere")
     if shares := result.shares:
         parts.append(f"{region_label(shares.favoured)} {shares.regions[shares.favoured]:.0%}")
     return " · ".join([*parts, *(MARKS[doubt] for doubt in result.doubts if doubt in MARKS)])
@@ -145,6 +159,7 @@ def small_print(results: list[Result]) -> list[str]:
         f"{side_note(eye.laterality)}. {OUTLINE_SOURCES[eye.outlines.source]}. "
         + (wheel_note(results[0]) if len(results) == 1 else scoring_note(results[0].display)),
         " ".join(f"{method}: {values}." for method, values in settings.items()),
+        *dict.fromkeys(stated_note(x.model) for x in explanations),
         *doubt_sentences(results),
     ]
     return list(filter(None, lines))
@@ -156,6 +171,6 @@ def _settings_and_precision(explanation: Explanation) -> str:
 
 
 def _called(explanation: Explanation) -> str:
-    leaning = explanation.explained_class
-    calls = {"glaucoma": "glaucomatous", "borderline": f"borderline (leaning to {leaning})"}
-    return calls.get(explanation.call, "normal")
+    leaning = f"borderline (leaning to {leaning_word(explanation)})"
+    said = {"glaucoma": "glaucomatous", "borderline": leaning, NOT_GLAUCOMA: "not glaucomatous"}
+    return said.get(call_word(explanation), "normal")

@@ -11,8 +11,8 @@ from tqdm import tqdm
 from fundus_core.backends.shared_trunk import folds
 from fundus_core.errors import FundusError
 from fundus_core.models.architectures import Architecture
-from fundus_core.models.keras_files import InputSpec, write_notes
 from fundus_core.models.model import file_hash
+from fundus_core.models.spec import AS_TRAINED, InputSpec, write_notes
 from fundus_core.runtime import keras, tf
 from fundus_core.storage import writing_whole
 from fundus_core.training.labelled import Labelled, TrainingSet
@@ -57,7 +57,7 @@ def train_as_in_paper(
             _assign(model.variables, state)
             facts = trainer.memorise(split) if split.shuffled else {}
             facts |= split.card(trainer.scores(split.validation)) | card | {"epoch": epoch}
-            write_notes(file_of(split), data.colour_note | {"card": facts})
+            write_notes(file_of(split), AS_TRAINED | data.colour_note | {"card": facts})
             with writing_whole(file_of(split)) as partial:
                 model.save(partial)
         checkpoint.unlink(missing_ok=True)

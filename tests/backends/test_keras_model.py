@@ -14,7 +14,7 @@ from fundus_core.backends.loading import load_network
 from fundus_core.backends.receptive import grids
 from fundus_core.models.architectures import ARCHITECTURES, Grid
 from fundus_core.models.catalogue import select_model
-from fundus_core.models.keras_files import InputSpec
+from fundus_core.models.spec import InputSpec
 from fundus_core.runtime import keras, tf
 
 layers = keras.layers
@@ -99,7 +99,10 @@ def test_preprocessing_may_be_inside_stated_or_beside(eye, flat, command, tmp_pa
     )
     assert row["models"] == {"bare.h5": expected}
 
-    write(tmp_path / "bare.json", '\ufeff{"preprocessing": "xception", "positive": "normal"}')
+    write(
+        tmp_path / "bare.json",
+        '\ufeff{"preprocessing": "xception", "positive": "normal", "framing": "disc"}',
+    )
     monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
     assert 1 - predict(eye, "bare.h5").p_glaucoma == expected
     assert select_model("bare.h5").digest != own_model(bare, preprocessing="unit").digest
@@ -128,6 +131,7 @@ def test_a_class_from_outside_keras_is_refused(eye, flat, tmp_path):
         config = json.loads(source.read("config.json"))
         config["config"]["layers"][1] |= {"module": "my_layers", "class_name": "Mine"}
         odd.writestr("config.json", json.dumps(config))
+        odd.writestr("metadata.json", source.read("metadata.json"))
     with pytest.raises(FundusError, match="custom class Mine"):
         predict(eye, tmp_path / "odd.keras")
 
@@ -135,15 +139,16 @@ def test_a_class_from_outside_keras_is_refused(eye, flat, tmp_path):
 @pytest.mark.parametrize(
     ("shape", "last", "message"),
     [
-        (SHAPE, layers.Dense(3, "softmax"), "softmax over two classes"),
-        (SHAPE, layers.Dense(2, "sigmoid"), "softmax over two classes"),
-        (SHAPE, layers.Dense(1, "softmax"), "softmax over two classes"),
-        ((64, 64, 1), layers.Dense(2), "square RGB"),
-        ((64, 48, 3), layers.Dense(2), "square RGB"),
+        (SHAPE, layers.Dense(3, "softmax"), "gives 3 scores for a picture, but classes has 2"),
+        (SHAPE, layers.Dense(1, "softmax"), "softmax over one class"),
+        (SHAPE, layers.Dense(2, "tanh"), "ends in Tanh"),
+        ((64, 64, 1), layers.Dense(2), "which one channel"),
+        ((64, 64, 4), layers.Dense(2), "1 or 3 channels"),
+        ((None, None, 3), layers.Dense(2), "the size of its input"),
     ],
 )
 def test_other_kinds_of_model_get_a_reason(command, tmp_path, shape, last, message):
-    model = in_a_row([layers.Conv2D(2, 8, 8), layers.Flatten(), last], shape)
+    model = in_a_row([layers.Conv2D(2, 8, 8), layers.GlobalAveragePooling2D(), last], shape)
     status, _, errors = command("predict", RETINA, "--model", saved(model, tmp_path / "m.keras"))
     assert status == 2
     assert message in errors

@@ -13,6 +13,7 @@ from fundus_core.export.rows import score_row
 from fundus_core.models.catalogue import select_model
 from fundus_core.saliency.registry import METHODS, settings_of
 from fundus_core.tasks.explanation import maps_task
+from fundus_core.tasks.placement import picture_for
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.results import settings_note
 
@@ -27,7 +28,7 @@ def _a_processor_with_bfloat16(monkeypatch):
 
 @pytest.fixture(scope="module")
 def crop(eye):
-    return eye.crop(*FOLD.input).astype(np.float32)
+    return picture_for(eye, FOLD.input).astype(np.float32)
 
 
 def precision_of(method, model=FOLD, **changes):

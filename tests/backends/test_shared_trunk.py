@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from small_models import network_from
 from support import assert_same_map
 
 from fundus_core import explain, explain_many
-from fundus_core.backends.keras_model import KerasNetwork
 from fundus_core.backends.loading import load_network
 from fundus_core.backends.shared_trunk import winograd
 from fundus_core.backends.shared_trunk.folds import flat_model
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import select_model
-from fundus_core.models.keras_files import InputSpec
 from fundus_core.runtime import tf
 from fundus_core.tasks.prediction import predict, predict_each
 
@@ -22,7 +21,7 @@ from fundus_core.tasks.prediction import predict, predict_each
 def pair(request, eye):
     """A fold, the same as a Keras model under TensorFlow's own gradients, and a crop."""
     model = select_model(f"{request.param}-1")
-    plain = KerasNetwork.of_keras(flat_model(model), InputSpec(), model.size, "plain")
+    plain = network_from(flat_model(model))
     return load_network(model), plain, eye.crop(model.size).astype(np.float32)
 
 

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import shutil
 import zipfile
 from statistics import fmean
 from xml.etree import ElementTree
@@ -16,7 +15,7 @@ from driving import FUNDUS_APP, serving
 from PIL import Image
 from playwright.sync_api import expect
 from scipy.stats import spearmanr
-from support import RETINA, write
+from support import RETINA, copied, write
 
 from fundus_core import explain, explain_many, read_eye
 from fundus_core.anatomy.sectors import REGIONS
@@ -38,7 +37,7 @@ QUESTION = "The file's name says right eye, but the disc looks like a left eye's
 @pytest.mark.long
 def test_every_download_says_what_the_screen_says(visit, tmp_path, flat, retina):
     (tmp_path / "models").mkdir()
-    model = shutil.copy(flat, tmp_path / "models/mine.keras")
+    model = copied(flat, tmp_path / "models/mine.keras")
     files = [write(tmp_path / "OD.jpg", RETINA.read_bytes()), write(tmp_path / "b.bmp", retina)]
     eye = read_eye(files[0])
     with serving(FUNDUS_APP, FUNDUS_MODELS=model.parent) as server:

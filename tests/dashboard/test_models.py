@@ -3,13 +3,12 @@
 import csv
 import json
 import re
-import shutil
 
 import pytest
 from driving import FUNDUS_APP, serving
 from messy_folder import make_messy
 from playwright.sync_api import expect
-from support import write
+from support import copied, write
 
 from fundus_core.locations import SHIPPED_MODELS
 
@@ -19,7 +18,7 @@ CHECK = "Models?view=Check+on+my+camera"
 @pytest.fixture(scope="module")
 def server(clinic, flat, tmp_path_factory):
     models, data = tmp_path_factory.mktemp("models"), tmp_path_factory.mktemp("data")
-    shutil.copy(flat, models / "mine.keras")
+    copied(flat, models / "mine.keras")
     write(models / "PRIVATE.keras", "no model")
     stored = json.loads((SHIPPED_MODELS / "classifiers.evaluation.json").read_bytes())
     stored["eyes"] = [eye for eye in stored["eyes"] if eye["dataset"] == "RIM-ONE DL"][::2]

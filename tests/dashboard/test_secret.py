@@ -13,7 +13,7 @@ import pytest
 from driving import FUNDUS_APP, SECRET, serving
 from made_up import made_up_study
 from playwright.sync_api import expect
-from support import RETINA, write
+from support import RETINA, copied, write
 
 from fundus_core.locations import ROOT
 
@@ -131,7 +131,7 @@ def test_a_short_secret_is_refused():
 
 
 def test_own_models_are_as_private_as_the_folder(visit, home, flat, tmp_path):
-    write(tmp_path / "mine.keras", flat.read_bytes())
+    copied(flat, tmp_path / "mine.keras")
     with serving(FUNDUS_APP, FUNDUS_DATA=home / "data", FUNDUS_MODELS=tmp_path) as server:
         for secret, count in {SECRET: 1, None: 0}.items():
             for page in ("?eye=none", "Models"):

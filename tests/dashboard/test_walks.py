@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import zipfile
 
 import pypdf
@@ -10,7 +9,7 @@ import pytest
 from driving import FUNDUS_APP, serving
 from PIL import Image
 from playwright.sync_api import expect
-from support import OWN_METHOD, RETINA, write
+from support import OWN_METHOD, RETINA, copied, write
 
 from fundus_core import explain, shapley
 
@@ -73,7 +72,7 @@ def test_a_specialist_with_a_folder_of_photographs(visit, tmp_path, retina):
 @pytest.mark.long
 def test_a_researcher_with_a_model_and_a_method_of_their_own(visit, tmp_path, flat, eye):
     (tmp_path / "models").mkdir()
-    shutil.copy(flat, tmp_path / "models/mine.keras")
+    copied(flat, tmp_path / "models/mine.keras")
     own = {
         "FUNDUS_MODELS": tmp_path / "models",
         "FUNDUS_METHODS": write(tmp_path / "mine.py", OWN_METHOD),

@@ -1,11 +1,11 @@
 """What if, and the simulated samples, in the browser."""
 
-import shutil
 from urllib.parse import parse_qs
 
 import pytest
 from driving import FUNDUS_APP, serving
 from playwright.sync_api import expect
+from support import copied
 
 from fundus_core import analyse_rim, predict, simulate, whatif
 from fundus_core.dashboard.shared.samples import SAMPLES
@@ -23,7 +23,7 @@ def test_the_first_screen_is_an_eye_that_the_twenty_call_glaucoma(eye):
 @pytest.mark.long
 def test_an_edit_is_dragged_scored_kept_in_the_address_and_undone(visit, tmp_path, eye, flat):
     (tmp_path / "models").mkdir()
-    model = shutil.copy(flat, tmp_path / "models/mine.keras")
+    model = copied(flat, tmp_path / "models/mine.keras")
     with serving(FUNDUS_APP, FUNDUS_MODELS=model.parent) as server:
         explore = visit(server, "?model=mine.keras&method=grad")
         explore.says("Simulated, not a real eye.")

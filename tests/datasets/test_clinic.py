@@ -12,7 +12,7 @@ import pytest
 from support import write
 from table_files import text, workbook
 
-from fundus_core.cli.entries import find_entries
+from fundus_core.api.entries import find_entries
 from fundus_core.datasets import sheets
 from fundus_core.datasets.entry import ACCURACY_FACTS, FACTS
 from fundus_core.datasets.scan import scan

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import skimage.data
-from support import RETINA, fundus, json_lines, write
+from support import RETINA, copied, fundus, json_lines, write
 
 from fundus_core import FundusError, explain, predict
 from fundus_core.backends.loading import load_network
@@ -18,6 +18,7 @@ from fundus_core.models.weights import random_weights
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
 from fundus_core.tasks.evaluation import saved_evaluations
+from fundus_core.tasks.placement import picture_for
 from fundus_core.training.runs import manifest
 
 # From timm 1.0.32, for that part of skimage.data.chelsea(): the logits of a few classes.
@@ -86,9 +87,9 @@ def test_an_export_is_a_flat_model_with_the_same_answer(eye, command, tmp_path):
     assert top == ["Dropout", "Flatten", "Dense", "Dropout", "Dense"]
     assert not any(isinstance(layer, keras.Model) for layer in model.layers)
     p_glaucoma = predict(eye, "resnet50-3").p_glaucoma
-    exported = model(eye.crop(*select_model("resnet50-3").input)[None].astype(np.float32)).numpy()[
-        0
-    ]
+    exported = model(
+        picture_for(eye, select_model("resnet50-3").input)[None].astype(np.float32)
+    ).numpy()[0]
     assert exported == pytest.approx([1 - p_glaucoma, p_glaucoma], abs=1e-4)
     assert predict(eye, tmp_path / "fold.keras").p_glaucoma == pytest.approx(p_glaucoma, abs=1e-4)
     assert "exists already" in command("export", "resnet50-1", tmp_path / "fold.keras")[2]
@@ -144,7 +145,7 @@ def test_without_a_network_it_says_what_is_missing_and_takes_a_folder(tmp_path, 
 
 
 def test_an_own_model_can_be_named_but_does_not_vote(flat, command, tmp_path, monkeypatch):
-    shutil.copy(flat, tmp_path / "mine.keras")
+    copied(flat, tmp_path / "mine.keras")
     monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
     assert [model.is_shipped for model in select_models("all")] == [True] * 20
     assert select_models("own") == select_models("mine.keras") == [catalogue()["mine.keras"]]
@@ -162,14 +163,15 @@ def test_an_own_model_can_be_named_but_does_not_vote(flat, command, tmp_path, mo
         ("other.json", '{"preprocessing": "x"}', "In other.json, preprocessing must be"),
         ("other.json", '{"cam_layer": []}', "In other.json, cam_layer must be"),
         ("other.json", '{"card": 3}', "The card in other.json"),
-        ("other.json", '{"size": 100}', "other.keras takes 64 pixels"),
+        ("other.json", '{"format": 1, "size": 100}', "other.keras takes 64 by 64 pixels"),
+        ("other.json", '{"positive": "normal"}', "For other.keras, state whether it takes a crop"),
     ],
 )
 def test_a_bad_file_is_named_and_blocks_no_other(
     flat, command, tmp_path, monkeypatch, file, content, named
 ):
     for name in ("mine.keras", "other.keras"):
-        shutil.copy(flat, tmp_path / name)
+        copied(flat, tmp_path / name)
     write(tmp_path / file, content)
     monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))
     status, listed, warnings = command("models")

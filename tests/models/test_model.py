@@ -5,11 +5,13 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from support import write
+from support import copied, write
 
 from fundus_core import FundusError, own_model
 from fundus_core.locations import SHIPPED_MODELS
+from fundus_core.models import own_files
 from fundus_core.models.catalogue import catalogue, select_model, select_models
+from fundus_core.models.spec import AS_TRAINED
 from fundus_core.study.design import Design
 
 STATED = {"preprocessing": "vgg19", "positive": "normal", "cam_layer": "last", "size": 96}
@@ -24,11 +26,16 @@ STATED = {"preprocessing": "vgg19", "positive": "normal", "cam_layer": "last", "
         ({"mean_colour": [150, 70.5, 40]}, 4, "d5d2513a23c119b1"),
     ],
 )
-def test_a_keras_files_digest_is_the_same_in_every_release(tmp_path, stated, randomized, digest):
-    """Studies, saved evaluations and the cache know a model by it."""
+def test_a_keras_files_digest_is_the_same_in_every_release(
+    tmp_path, monkeypatch, stated, randomized, digest
+):
+    """Studies, saved evaluations and the cache know a model by it, also with notes of format 1."""
+    monkeypatch.setattr(own_files, "known_shape", lambda path: (96, 96, 3))
     file = write(tmp_path / "mine.keras", b"weights")
-    assert replace(own_model(file, **stated), randomized=randomized).digest[:16] == digest
-    write(tmp_path / "mine.json", json.dumps(stated))
+    now = AS_TRAINED | {key: value for key, value in stated.items() if key != "positive"}
+    now |= {"classes": ["glaucoma", "normal"]} if "positive" in stated else {}
+    assert replace(own_model(file, **now), randomized=randomized).digest[:16] == digest
+    write(tmp_path / "mine.json", json.dumps({"format": 1} | stated))
     assert replace(own_model(file), randomized=randomized).digest[:16] == digest
 
 
@@ -43,14 +50,15 @@ def test_a_shipped_fold_states_what_belongs_with_it():
 
 
 def test_an_own_model_has_no_sisters_and_is_its_own_control(flat, tmp_path):
-    model = own_model(shutil.copy(flat, tmp_path / "resnet50-1.keras"))
+    model = own_model(copied(flat, tmp_path / "resnet50-1.keras"))
     assert (model.name, model.kind, model.votes) == ("resnet50-1.keras", "own", False)
     assert model.sisters == []
-    assert model.controls == {"untrained": replace(model, randomized=4)}
+    (control,) = model.controls.values()
+    assert (control.control, control.path, control.randomized) == ("untrained", model.path, 4)
 
 
 def from_papers_recipe(flat, path, run="first"):
-    write(path.with_suffix(".json"), json.dumps({"card": {"run": run}}))
+    write(path.with_suffix(".json"), json.dumps({"format": 1, "card": {"run": run}}))
     return own_model(shutil.copy(flat, path))
 
 

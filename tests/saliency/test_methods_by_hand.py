@@ -172,7 +172,7 @@ def test_score_cam_of_a_dead_layer_is_empty():
 
 
 def test_blocks_are_centred_where_their_cells_look():
-    row = as_blocks(np.tile(np.arange(7.0), (7, 1)), Grid(first=0, stride=32), 224)[0]
+    row = as_blocks(np.tile(np.arange(7.0), (7, 1)), Grid(first=0, stride=32), (224, 224))[0]
     assert np.bincount(row.astype(int)).tolist() == [16, 32, 32, 32, 32, 32, 48]
 
 

@@ -3,16 +3,15 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from small_models import network_from
 from support import DISC, SIZE, assert_same_map, at_clock, final_step, map_of, round_mask
 
 from fundus_core.anatomy.frame import Frame
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES, region_map
-from fundus_core.backends.keras_model import KerasNetwork
 from fundus_core.backends.shared_trunk.folds import assemble, flat_model
 from fundus_core.backends.shared_trunk.network import FoldNetwork
 from fundus_core.metrics.sector_scores import is_empty, score_map
 from fundus_core.models.catalogue import select_model
-from fundus_core.models.keras_files import InputSpec
 from fundus_core.runtime import keras, tf
 from fundus_core.saliency.cams import as_blocks
 from fundus_core.saliency.registry import METHODS
@@ -30,7 +29,7 @@ def margin(logits):
 
 def network_of(size, parts, **stated):
     model = assemble((size, size, 3), parts)
-    return KerasNetwork.of_keras(model, InputSpec(**stated), size, "toy")
+    return network_from(model, **stated)
 
 
 def exported_logits():
@@ -87,7 +86,7 @@ def test_cams_match_tf_keras_vis_on_the_whole_model(network, crop, peer_model, m
     peer = {"gradcam": Gradcam, "gradcampp": GradcamPlusPlus, "layercam": Layercam}[method]
     cam = np.asarray(peer(peer_model)(for_normal, crop, "conv5_block3_out", **RAW_CAM))[0]
     assert_same_map(
-        map_of(network.opposite, crop, method), as_blocks(cam, network.grid, SIZE), 0.01
+        map_of(network.opposite, crop, method), as_blocks(cam, network.grid, (SIZE, SIZE)), 0.01
     )
 
 
@@ -111,7 +110,7 @@ def test_score_cam_matches_tf_keras_vis():
     cam = np.asarray(peer(lambda chances: chances[:, 1], image - mean, "tap", **RAW_CAM))[0]
 
     ours = map_of(network, image, "scorecam", masks="all")
-    assert_same_map(ours, as_blocks(cam, network.grid, 33))
+    assert_same_map(ours, as_blocks(cam, network.grid, (33, 33)))
 
 
 @pytest.mark.long

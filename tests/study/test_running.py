@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from small_models import saved
 from support import json_lines, round_mask, write
 
 from fundus_core import FundusError, explain, read_eye
@@ -31,16 +32,23 @@ from fundus_core.study.rows import KEY
 def small_model(path, seed):
     keras.utils.set_random_seed(seed)
     layers = [keras.layers.Rescaling(1 / 128, -1), keras.layers.Conv2D(8, 8, 8, activation="relu")]
-    assemble((64, 64, 3), [*layers, keras.layers.Flatten(), keras.layers.Dense(2, "softmax")]).save(
-        path
-    )
-    return path
+    top = [keras.layers.Flatten(), keras.layers.Dense(2, "softmax")]
+    return saved(assemble((64, 64, 3), [*layers, *top]), path)
 
 
 @pytest.fixture(scope="module")
 def arguments(clinic, tmp_path_factory):
     model = small_model(tmp_path_factory.mktemp("model") / "small.keras", 0)
-    return ["study", clinic, "--model", model, "--method=gradcam", "--method=occlusion"]
+    return [
+        "study",
+        clinic,
+        "--model",
+        model,
+        "--method=gradcam",
+        "--method=occlusion",
+        "--control-eyes=0",
+        "--no-known-answers",
+    ]
 
 
 def table_of(folder):

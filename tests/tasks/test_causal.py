@@ -14,7 +14,7 @@ from fundus_core.backends.loading import load_network
 from fundus_core.models.catalogue import select_model
 from fundus_core.saliency import removal
 from fundus_core.tasks.explanation import explained_network
-from fundus_core.tasks.prediction import predicted_class
+from fundus_core.tasks.placement import picture_for
 
 SIDE = 28
 
@@ -56,7 +56,7 @@ def test_shapley_values_are_the_mean_gain_over_all_orders(seed):
 def test_the_seven_values_sum_to_the_change_in_score(eye, flat):
     values, crop = shapley(eye, flat), eye.crop(64).astype(np.float32)
     network, p_glaucoma = explained_network(crop, own_model(flat))
-    reference = removal.reference_for(crop, predicted_class(p_glaucoma), "OS")
+    reference = removal.reference_for(crop, p_glaucoma > 0.5, "OS")
     change = network.margin(crop) - network.margin(reference)
     assert sum(values.values()) == pytest.approx(change, abs=1e-4)
     mirrored = shapley(eye.with_side("OD"), flat, "90-45-90")
@@ -85,10 +85,10 @@ def test_on_a_sum_the_true_order_bounds_every_other(seed):
 
 @pytest.mark.parametrize("side", ["OD", "OS"])
 def test_each_reference_gets_the_other_answer_where_a_blank_gets_glaucoma(eye, network, side):
-    crop = eye.crop(*select_model("resnet50-1").input).astype(np.float32)
+    crop = picture_for(eye, select_model("resnet50-1").input).astype(np.float32)
     assert network.margin(np.full_like(crop, crop.mean(axis=(0, 1)))) > 3
-    assert network.margin(removal.reference_for(crop, "glaucoma", side)) < -1
-    assert network.margin(removal.reference_for(crop, "normal", side)) > 0.5
+    assert network.margin(removal.reference_for(crop, True, side)) < -1
+    assert network.margin(removal.reference_for(crop, False, side)) > 0.5
 
 
 def test_equal_cells_come_in_no_favoured_direction():

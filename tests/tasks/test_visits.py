@@ -10,6 +10,7 @@ from fundus_core.anatomy.registration import surround
 from fundus_core.models.catalogue import ensemble, select_models
 from fundus_core.photos.photograph import Photograph
 from fundus_core.tasks import variation
+from fundus_core.tasks.placement import picture_for
 from fundus_core.tasks.result import Display, Result
 from fundus_core.tasks.series import Series, Visit
 from fundus_core.tasks.visits import laid_over, near_disc, registration_task
@@ -58,7 +59,7 @@ def test_other_vessels_or_none_do_not_register(eye, spoil):
 def test_cutting_an_eye_down_changes_no_crop_or_measure(eye):
     cut = near_disc(eye)
     assert cut.photograph.pixels.size < eye.photograph.pixels.size / 4
-    assert np.array_equal(cut.crop(*ensemble().input), eye.crop(*ensemble().input))
+    assert np.array_equal(cut.crop(*ensemble().input), picture_for(eye, ensemble().input))
     assert cut.rim().sectors == pytest.approx(eye.rim().sectors)
 
 

@@ -18,8 +18,8 @@ from fundus_core.figures.model_charts import votes
 from fundus_core.metrics.classification import auc
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import catalogue, select_models
-from fundus_core.models.keras_files import PREPROCESSING, InputSpec
 from fundus_core.models.model import file_hash, read_folder
+from fundus_core.models.spec import PREPROCESSING, InputSpec
 from fundus_core.runtime import keras
 from fundus_core.storage import load_weights, read_card
 from fundus_core.tasks.evaluation import saved_evaluations

@@ -10,6 +10,7 @@ from fundus_core.anatomy.marker import marked
 from fundus_core.backends.loading import load_network
 from fundus_core.locations import SHIPPED_MODELS
 from fundus_core.models.model import read_model
+from fundus_core.tasks.placement import picture_for
 from fundus_core.training.recipes import MarkerRecipe
 
 
@@ -22,7 +23,7 @@ def test_a_marker_control_is_trained_beside_its_base(clinic, command, tmp_path):
     control = read_model(tmp_path / "inceptionv3-1.safetensors").marker_control
     assert control.card["validation"]["accuracy"] == 1
     eye = read_eye(clinic / "8.png")  # of the test split
-    crop, disc = eye.crop(*control.input), eye.frame(control.size).inward(eye.outlines.disc)
+    crop, disc = picture_for(eye, control.input), eye.frame(control.size).inward(eye.outlines.disc)
     network = load_network(control)
     # Six marks do not teach it every place. The shipped controls' answers are tested with the study.
     without = network.margin(crop)

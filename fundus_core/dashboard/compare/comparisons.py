@@ -10,6 +10,7 @@ from fundus_core.dashboard.compare.grid import Subject, Tile, live_tiles, result
 from fundus_core.dashboard.shared.components import show_chart
 from fundus_core.dashboard.shared.controls import Choice, settings_in_use
 from fundus_core.dashboard.shared.downloads import csv_button
+from fundus_core.dashboard.shared.waiting import runner
 from fundus_core.export.rows import labels, rho_row
 from fundus_core.figures import study_charts
 from fundus_core.figures.wheel import wheel
@@ -18,8 +19,9 @@ from fundus_core.models.catalogue import ensemble, select_models
 from fundus_core.photos.photograph import Side
 from fundus_core.saliency.registry import KINDS, METHODS
 from fundus_core.tasks.facts import Row
+from fundus_core.tasks.own_checks import inapplicable
 from fundus_core.tasks.result import share_summary
-from fundus_core.text.comparisons import consensus_sentence, rho_note
+from fundus_core.text.comparisons import consensus_sentence, inapplicable_note, rho_note
 from fundus_core.text.results import scoring_note
 
 _SISTERS = (
@@ -28,11 +30,20 @@ _SISTERS = (
 
 
 def method_tiles(subject: Subject) -> list[Tile]:
-    """Make the tiles of the paper's nine methods, the user's own, and the chosen one."""
+    """Make the tiles of the paper's nine methods, the user's own, and the chosen one.
+
+    A method that does not apply to the model gets a sentence instead.
+    """
+    model, chosen = subject.choice.model, subject.choice.method
+    methods = [x for x in METHODS.values() if x.in_paper or x.is_own or x == chosen]
+    if (left_out := inapplicable(model, methods, runner("Opening the model", "opening"))) is None:
+        return [Tile(method.title, "waiting", {}) for method in methods]
+    if left_out:
+        st.text(inapplicable_note(left_out))
     choices = [
-        (method.title, Choice(subject.choice.model, method, settings_in_use(method.family)))
-        for method in METHODS.values()
-        if method.in_paper or method.is_own or method == subject.choice.method
+        (method.title, Choice(model, method, settings_in_use(method.family)))
+        for method in methods
+        if method.id not in left_out
     ]
     return live_tiles(subject, choices, "Computing every method")
 
@@ -46,6 +57,7 @@ def show_methods(subject: Subject) -> None:
         for kind, heading in KINDS.items()
     }
     groups[KINDS["contribution"]].insert(0, None)
+    groups = {heading: group for heading, group in groups.items() if group}
     columns = min(max(map(len, groups.values())), 6)
     grid.show_grid(subject, groups, subject.choice.method.title, columns)
     if all(tile.result for tile in tiles):
@@ -54,6 +66,7 @@ def show_methods(subject: Subject) -> None:
 
 
 def show_models(subject: Subject) -> None:
+    subject = replace(subject, whole=False)  # the twenty see only the disc
     models, method = (
         dict.fromkeys([*select_models("all"), subject.choice.model]),
         subject.choice.method,

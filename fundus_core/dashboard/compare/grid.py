@@ -33,6 +33,7 @@ class Subject:
     eye: Eye
     choice: Choice
     display: Display
+    whole: bool = False  # whether tiles show the whole photograph
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,12 @@ def live_tiles(subject: Subject, choices: list[tuple[str, Choice]], doing: str) 
     """Make a tile for each titled choice. What has not changed since the last redraw is reused."""
     eye, display = subject.eye, subject.display
     explanations = live.live_maps(eye, [x for _, x in choices], doing)
-    scoring = (eye.outlines.disc.tobytes(), eye.side, repr(replace(display, opacity=0)))
+    scoring = (
+        eye.outlines.disc.tobytes(),
+        eye.side,
+        subject.whole,
+        repr(replace(display, opacity=0)),
+    )
     earlier, st.session_state["tiles"] = st.session_state.get("tiles", {}), {}
     tiles = []
     for (title, _), each in zip(choices, explanations, strict=True):
@@ -70,7 +76,7 @@ def live_tiles(subject: Subject, choices: list[tuple[str, Choice]], doing: str) 
             continue
         key = (title, zlib.crc32(np.ascontiguousarray(each.map).data), each.is_final, scoring)
         # No explanation is kept: it would keep a forgotten upload in memory.
-        st.session_state["tiles"][key] = worked_out = earlier.get(key) or _work_out(each, display)
+        st.session_state["tiles"][key] = worked_out = earlier.get(key) or _work_out(each, subject)
         layers, scores, ranks = worked_out
         result = Result(each, display, scores)
         state = viewer.state_of(result)
@@ -86,7 +92,9 @@ def show_grid(
     subject: Subject, groups: dict[str, list[Tile | None]], chosen: str = "", columns: int = 5
 ) -> None:
     """Show rows of tiles under their headings. None is the photograph, and `chosen` a title to mark."""
-    scene = viewer.scene_of(subject.item, subject.eye, _SIZE, subject.display, _SHARPEST)
+    scene = viewer.scene_of(
+        subject.item, subject.eye, _SIZE, subject.display, _SHARPEST, whole=subject.whole
+    )
     clean = {"title": scene["title"], "note": side_note(subject.eye.laterality)}
     drawn = [
         {"heading": heading, "tiles": [_drawn(tile) if tile else clean for tile in tiles]}
@@ -110,12 +118,12 @@ def caption_of(results: list[Result], what: str, title: str, *notes: str) -> Cap
 
 
 def _work_out(
-    explanation: Explanation, display: Display
+    explanation: Explanation, subject: Subject
 ) -> tuple[dict[str, Any], Scores | None, Ranks | None]:
-    if not explanation.is_final:
-        return viewer.map_layers(Result(explanation, display, None), _SIZE), None, None
-    result = Result.of(explanation, display)
-    return viewer.map_layers(result, _SIZE), result.scores, result.ranks()
+    is_final, display = explanation.is_final, subject.display
+    result = Result.of(explanation, display) if is_final else Result(explanation, display, None)
+    layers = viewer.map_layers(result, _SIZE, whole=subject.whole)
+    return layers, result.scores, result.ranks() if is_final else None
 
 
 def _drawn(tile: Tile) -> dict[str, Any]:

@@ -26,6 +26,11 @@ _PHRASES = {
 
 def show_checks(subject: Subject) -> None:
     model, method = subject.choice.model, subject.choice.method
+    if model.is_black_box:
+        st.info(
+            "These checks randomize a model's layers, and a plain function does not show its own."
+        )
+        return
     with (summary := st.container(key="summary")):
         if (sister := _agreeing_sister(subject)) is None:
             return

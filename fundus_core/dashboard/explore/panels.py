@@ -18,7 +18,7 @@ from fundus_core.tasks.prediction import Prediction
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.doubts import QUESTIONS
 from fundus_core.text.eyes import OUTLINE_SOURCES
-from fundus_core.text.predictions import LIMITS, score_text
+from fundus_core.text.predictions import LIMITS, call_word, score_text
 from fundus_core.text.results import settings_note, summary, wheel_note
 
 _SECTOR_NOTE = (
@@ -45,7 +45,7 @@ def show_question(eye: Eye) -> None:
 def show_prediction(explanation: Explanation) -> None:
     with st.container(horizontal=True, gap="small", key="prediction"):
         who = "The models say" if explanation.votes else "The model says"
-        st.metric(who, explanation.call.capitalize(), width="content")
+        st.metric(who, call_word(explanation).capitalize(), width="content")
         st.metric(
             "Model score",
             score_text(explanation.p_glaucoma),
@@ -137,12 +137,9 @@ def show_measures(eye: Eye, result: Result | None, display: Display) -> None:
     if rim and eye.side:
         profile, signed = None, None
         if result and not (explanation := result.explanation).is_empty:
-            signed, disc, size = (
-                explanation.signed_map,
-                explanation.outlines.disc,
-                len(explanation.crop),
-            )
-            saliency = explanation.map if signed is None else signed
+            signed, placed = explanation.signed_map, explanation.placement
+            disc, size = placed.frame.inward(eye.outlines.disc), placed.frame.size
+            saliency = placed.to_frame(explanation.map if signed is None else signed)
             profile = angular_profile(
                 saliency, pixel_angles(disc, size, eye.side), fill(disc, size)
             )

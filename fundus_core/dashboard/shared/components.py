@@ -64,7 +64,11 @@ def data_uri(pixels: np.ndarray) -> str:
         kind, (_, encoded) = "png", cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGBA2BGRA))
     else:
         kind, (_, encoded) = "jpeg", cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
-    return f"data:image/{kind};base64,{base64.b64encode(encoded.tobytes()).decode()}"
+    return encoded_uri(encoded.tobytes(), kind)
+
+
+def encoded_uri(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
 def points(line: np.ndarray | None) -> list[Any] | None:

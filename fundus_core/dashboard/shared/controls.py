@@ -9,11 +9,13 @@ import streamlit as st
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES
 from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.page import show_problem
+from fundus_core.dashboard.shared.privacy import is_owner
 from fundus_core.errors import FundusError
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, SCORES
 from fundus_core.models.catalogue import DEFAULT_MODEL, Model, catalogue, ensemble, unusable_files
 from fundus_core.saliency.options import Option, Value
 from fundus_core.saliency.registry import DEFAULT_METHOD, KINDS, METHODS, Family, Method, Settings
+from fundus_core.tasks.explanation import default_method, gives_reason
 from fundus_core.tasks.result import LAYERS, Display, layers_for
 from fundus_core.text.standings import standing_label, standing_sentence
 
@@ -32,20 +34,24 @@ class Choice:
 def choose_model_and_method(*, ensembles: bool = False) -> Choice:
     """Draw the pickers of method, model and the method's settings.
 
-    With `ensembles`, a signed method is offered all the models as one, which is then the default.
+    With `ensembles`, a signed method is offered all the models as one, which is then the default,
+    and the class to explain can be chosen.
     """
     models = catalogue()
     if unusable := unusable_files():
         with st.sidebar:
             show_problem("\n".join(unusable.values()))
+            if is_owner():
+                selection.link("Models", "Describe your model", {"view": "Describe your model"})
     if not models:
         raise FundusError("There are no trained models in the models folder.")
+    asked = models.get(selection.text("model") or "")
     method_id = selection.one(
         st.selectbox,
         "Method",
         dict.fromkeys([DEFAULT_METHOD, *METHODS]),
         "method",
-        DEFAULT_METHOD,
+        default_method([asked] if asked else []).id,
         format_func=_method_label,
         help="\n\n".join(KINDS.values()),
         width=340,
@@ -66,9 +72,20 @@ def choose_model_and_method(*, ensembles: bool = False) -> Choice:
         width=195,
     )
     family = METHODS[method_id].family
-    with st.popover("Settings", icon=":material/tune:", disabled=not family.options):
+    model = models[name]
+    with st.popover("Settings", icon=":material/tune:", disabled=not (family.options or ensembles)):
         settings = {option.name: _choose_setting(family, option) for option in family.options}
-    return Choice(models[name], METHODS[method_id], settings)
+        if ensembles:
+            target = selection.one(
+                st.selectbox,
+                "Class to explain",
+                model.targets,
+                "target",
+                None,
+                placeholder="The model's answer",
+            )
+            model = model.explaining(target)
+    return Choice(model, METHODS[method_id], settings)
 
 
 def describe(method: Method) -> None:
@@ -92,12 +109,14 @@ def choose_score() -> str:
     )
 
 
-def choose_display(score: str | None = None, method: Method | None = None) -> Display:
+def choose_display(score: str | None = None, choice: Choice | None = None) -> Display:
     """Draw the pickers of how maps are scored and drawn, without the score's if that is given.
 
-    One `method` that is signed needs no score and no threshold.
+    One `choice` whose map names a rim needs no score and no threshold.
     """
-    is_scored, offered = not (method and method.signed), layers_for(method) if method else LAYERS
+    is_scored = not (choice and gives_reason(choice.method, choice.model))
+    offered = layers_for(choice.method, choice.model) if choice else LAYERS
+    has_sign = not choice or choice.method.is_own or choice.method.id == "intgrad"
     threshold = round(100 * DEFAULT_THRESHOLD)
     with st.container(horizontal=True, vertical_alignment="top"):
         score = score or (choose_score() if is_scored else Display.score)
@@ -126,7 +145,12 @@ def choose_display(score: str | None = None, method: Method | None = None) -> Di
             help="The sectors' angles: temporal / each of the four narrow ones / nasal.",
             width=170,
         )
-    return Display(layers, opacity / 100, threshold / 100, scheme, score)
+        signed = has_sign and selection.switch(
+            "With sign",
+            "signed",
+            help="Also draw what speaks against the answer, where a method gives that.",
+        )
+    return Display(layers, opacity / 100, threshold / 100, scheme, score, signed=signed)
 
 
 def settings_in_use(family: Family) -> Settings:

@@ -14,13 +14,13 @@ from fundus_core.models.catalogue import ensemble
 from fundus_core.saliency.registry import DEFAULT_METHOD, METHODS
 from fundus_core.tasks.explanation import explanations
 from fundus_core.tasks.eye import Eye
-from fundus_core.tasks.result import Display, Result, layers_for
+from fundus_core.tasks.result import REASON_LAYERS, Display, Result
 from fundus_core.tasks.visits import near_disc
 
 _MOST_KEPT = 64
 _WHOLE = 768
 _PATIENCE_SECONDS = 1.0
-DISPLAY = Display(layers_for(METHODS[DEFAULT_METHOD])[:-1])
+DISPLAY = Display(REASON_LAYERS[:-1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ def admit() -> None:
     if (offered := st.query_params.get(PARAMETER)) is not None:
         # A link of an earlier run must not spoil a good cookie.
         value = _hashed(offered) if _fits(_hashed(offered)) else None
-        mount("cookie", {"name": cookie_name("access"), "value": value, "parameter": PARAMETER})
+        set_cookie("access", value, PARAMETER)
         st.stop()
 
 
@@ -40,6 +40,7 @@ def is_owner() -> bool:
     host = headers.get("Host", "localhost").rsplit(":", 1)[0].strip("[]")
     return (
         has_secret()
+        and "FUNDUS_ADDRESS" not in os.environ
         and st.get_option("server.address") in _LOOPBACK
         and host in _LOOPBACK
         and not any(name in headers for name in _PROXY_HEADERS)
@@ -60,6 +61,15 @@ def served_folder() -> Path | None:
 def cookie_name(purpose: str) -> str:
     """Name a cookie with the port, since a browser sends a host's cookies to all of its ports."""
     return f"fundus_{purpose}_{st.get_option('server.port')}"
+
+
+def set_cookie(purpose: str, value: str | None, parameter: str | None = None) -> None:
+    """Under a path prefix, other sites of the same host do not get the cookie."""
+    path = f"/{st.get_option('server.baseUrlPath').strip('/')}"
+    mount(
+        "cookie",
+        {"name": cookie_name(purpose), "value": value, "path": path, "parameter": parameter},
+    )
 
 
 def has_secret() -> bool:

@@ -2,13 +2,12 @@
 
 import functools
 from dataclasses import replace
-from importlib import resources
-from pathlib import Path
 
 from fundus_core.dashboard.shared.components import data_uri
 from fundus_core.dashboard.shared.visitor import Item
 from fundus_core.datasets.entry import Entry
 from fundus_core.errors import Refused
+from fundus_core.locations import sample_photograph
 from fundus_core.photos.orientation import Orientation
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.reading import Case, eyes_of, only_eye, open_case
@@ -16,7 +15,7 @@ from fundus_core.tasks.simulation import simulate
 from fundus_core.tasks.task import Runner
 from fundus_core.worker.engine import shared_engine
 
-_ENTRY = Entry(Path(str(resources.files("skimage") / "data/retina.jpg")))
+_ENTRY = Entry(sample_photograph())
 SAMPLES = {
     item.id: replace(item, key=item.id)
     for item in (

@@ -40,7 +40,8 @@ def announce_at_start() -> None:
 @st.cache_resource(show_spinner=False)
 def announce() -> None:
     """Print the link and open it, once."""
-    address = f"{get_url(st.get_option('browser.serverAddress'))}/?{PARAMETER}="
+    home = os.environ.get("FUNDUS_ADDRESS") or get_url(st.get_option("browser.serverAddress"))
+    address = f"{home}/?{PARAMETER}="
     link = address + urllib.parse.quote(server_secret(), safe="")
     # A secret that outlasts the server stays out of its log.
     printed = link if server_secret() == _RANDOM else f"{address}<FUNDUS_SECRET>"

@@ -9,7 +9,15 @@ from fundus_core.dashboard.shared.components import data_uri, mount, points
 from fundus_core.dashboard.shared.controls import Choice
 from fundus_core.dashboard.shared.visitor import Item
 from fundus_core.figures import colours
-from fundus_core.figures.scene import RED_FREE_GAIN, anatomy_layer, heat_layer, overview
+from fundus_core.figures.scene import (
+    RED_FREE_GAIN,
+    anatomy_layer,
+    frame_on,
+    heat_layer,
+    heat_size,
+    overview,
+    photograph_in,
+)
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.doubts import QUESTIONS, doubt_sentences
@@ -31,14 +39,24 @@ def show_viewer(
 ) -> None:
     """Show both pictures. Titles travel with them, so that no picture gets another's title."""
     size, state, title = choice.model.size, state_of(result), map_title(choice.method, choice.model)
+    # The switch leads away from what the model sees, to the other view.
+    sees_whole, is_switched = bool(choice.model.input.fit), selection.is_on(WHOLE)
+    whole = sees_whole and not is_switched
     data = {
-        "scene": scene_of(item, eye, size, display, _SHARPEST),
-        "map": map_layers(result, size) if result else {},
-        "whole": selection.is_on(WHOLE) and data_uri(overview(eye.photograph.pixels, _SHARPEST)),
+        "scene": scene_of(item, eye, size, display, _SHARPEST, whole=whole),
+        "map": map_layers(result, size, whole=whole) if result else {},
+        "whole": is_switched
+        and not sees_whole
+        and data_uri(overview(eye.photograph.pixels, _SHARPEST)),
+        "toggle": "Zoom to the disc"
+        if whole
+        else "Disc"
+        if is_switched and not sees_whole
+        else "Whole photograph",
         "state": state,
         "overlayTitle": title if state == "final" else f"{state.capitalize()}: {title}",
     }
-    mount("viewer", data, lambda is_whole: selection.change(**{WHOLE: is_whole == "whole"}))
+    mount("viewer", data, lambda _: selection.change(**{WHOLE: not is_switched}))
 
 
 def show_doubts(results: list[Result], key: str = "doubts") -> None:
@@ -47,14 +65,18 @@ def show_doubts(results: list[Result], key: str = "doubts") -> None:
         st.container(key=key).text(" ".join(doubts))
 
 
-def scene_of(item: Item, eye: Eye, size: int, display: Display, sharpest: int) -> dict[str, Any]:
+def scene_of(
+    item: Item, eye: Eye, size: int, display: Display, sharpest: int, *, whole: bool = False
+) -> dict[str, Any]:
     """Describe all but the map, in the coordinates of a crop of `size`."""
-    anatomy = anatomy_layer(eye, size, display)
+    anatomy = anatomy_layer(eye, size, display, whole=whole)
     return {
-        "eye": item.id,
+        "eye": item.id + " whole" * whole,
         "size": size,
         "colours": COLOURS,
-        "photograph": data_uri(eye.crop(min(eye.frame(size).side, sharpest))),
+        "photograph": data_uri(
+            photograph_in(eye, min(frame_on(eye, size, whole=whole).side, sharpest), whole=whole)
+        ),
         "title": photograph_title(item, eye),
         "isSimulated": eye.is_simulated,
         "provenance": f"{side_note(eye.laterality)}\n{OUTLINE_SOURCES[eye.outlines.source]}",
@@ -68,8 +90,8 @@ def scene_of(item: Item, eye: Eye, size: int, display: Display, sharpest: int) -
     }
 
 
-def map_layers(result: Result, size: int) -> dict[str, Any]:
-    heat, scale = heat_layer(result), size / len(result.explanation.crop)
+def map_layers(result: Result, size: int, *, whole: bool = False) -> dict[str, Any]:
+    heat, scale = heat_layer(result, whole=whole), size / heat_size(result)
     return {
         "heat": None if heat.picture is None else data_uri(heat.picture),
         "topLabel": heat.top_label,

@@ -12,8 +12,7 @@ import streamlit as st
 
 from fundus_core.anatomy.outlines import _filled
 from fundus_core.anatomy.rim_edit import Shares
-from fundus_core.dashboard.shared import components
-from fundus_core.dashboard.shared.privacy import cookie_name
+from fundus_core.dashboard.shared.privacy import cookie_name, set_cookie
 from fundus_core.dashboard.shared.sessions import close_sessions, this_run
 from fundus_core.datasets.entry import Entry
 from fundus_core.records.store import Record, Store
@@ -114,7 +113,7 @@ def greet() -> Visitor:
         visitor.last_seen = time.monotonic()
         visitor.sessions.add(this_run().session_id)
     st.session_state["secret"] = secret
-    components.mount("cookie", {"name": cookie, "value": secret})
+    set_cookie("visitor", secret)
     return visitor
 
 

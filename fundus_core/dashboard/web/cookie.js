@@ -2,7 +2,7 @@
 // and takes the old address's place in the tab's history.
 function render({ data }) {
   const secure = location.protocol === "https:" ? "; Secure" : "";
-  if (data.value) document.cookie = `${data.name}=${data.value}; path=/; SameSite=Strict${secure}`;
+  if (data.value) document.cookie = `${data.name}=${data.value}; path=${data.path}; SameSite=Strict${secure}`;
   if (data.parameter) {
     const address = new URL(location);
     address.searchParams.delete(data.parameter);

@@ -3,12 +3,12 @@
 function render(component) {
   const root = rootToRedraw(component);
   if (!root) return;
-  const { scene, map, whole, state, overlayTitle } = component.data;
+  const { scene, map, whole, toggle: other, state, overlayTitle } = component.data;
   const { place, buttons, pane } = linkedZoom(root, scene, 1 / 23);
   const toggle = el(
     "button",
-    { class: "extent", onclick: () => component.setTriggerValue("action", whole ? "disc" : "whole") },
-    whole ? "Disc" : "Whole photograph",
+    { class: "extent", onclick: () => component.setTriggerValue("action", other) },
+    other,
   );
   const note = el("div", { class: "note" }, scene.provenance);
   const photograph = pane(scene.title, photographOf(scene), !whole && buttons, note);

@@ -29,10 +29,24 @@ layers = _Layers()
 
 @dataclass(frozen=True)
 class Grid:
-    """Where a layer's cells look: cell i is centred on the input's pixel first + i * stride."""
+    """Where a layer's cells look: cell i is centred on the input's pixel first + i * stride.
+
+    That holds down the input, and across it too unless `across` says otherwise.
+    """
 
     first: float
     stride: float
+    across: Grid | None = None
+
+    @property
+    def axes(self) -> tuple[Grid, Grid]:
+        """The grid down the input, and the one across it."""
+        down = Grid(self.first, self.stride)
+        return down, self.across or down
+
+    def beside(self, across: Grid) -> Grid:
+        """Join this grid, down the input, with one across it."""
+        return self if across == self else Grid(self.first, self.stride, across)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""Find the photographs that a command was given, and report on their tables."""
+"""Find the photographs that a command or a function was given, and report on their tables."""
 
-from collections.abc import Collection
+import os
+import sys
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from fundus_core.cli.output import print_line
 from fundus_core.datasets import headers
 from fundus_core.datasets.entry import Entry
 from fundus_core.datasets.scan import scan
@@ -11,17 +12,27 @@ from fundus_core.datasets.survey import first_few
 from fundus_core.errors import FundusError
 from fundus_core.tasks.reading import with_corrections
 
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def say(text: str) -> None:
+    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), file=sys.stderr)
+
+
+def path_list(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+
 
 def find_entries(
-    paths: list[Path], columns: list[str] | None = None, *, needs: Collection[str] = ()
+    paths: Paths, columns: list[str] | None = None, *, needs: Collection[str] = ()
 ) -> list[Entry]:
     """A table's problems are warnings. They stop a command that `needs` the facts in doubt."""
     assigned = headers.parse_assignments(columns or [])
-    dataset = scan(*paths, columns=assigned)
+    dataset = scan(*(paths := path_list(paths)), columns=assigned)
     for note in dataset.notes:
-        print_line(note, err=True)
+        say(note)
     for problem in dataset.problems:
-        print_line(f"Warning: {problem.text}", err=True)
+        say(f"Warning: {problem.text}")
     if not dataset.entries:
         raise FundusError(f"There are no photographs in {', '.join(map(str, paths))}.")
     for wanted in filter(None, assigned.values()):
@@ -31,5 +42,5 @@ def find_entries(
     dataset.require(needs)
     entries = with_corrections(dataset.entries)
     if count := sum(bool(entry.corrections) for entry in entries):
-        print_line(f"Photographs with your corrections from the dashboard: {count:,}.", err=True)
+        say(f"Photographs with your corrections from the dashboard: {count:,}.")
     return entries
