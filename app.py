@@ -34,7 +34,7 @@ def explore(visitor: Visitor, item: Item | None, choice: Choice, pickers: DeltaG
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         whatif.whatif_switch()
         tools = st.container(horizontal=True, vertical_alignment="center", width="content")
-        controls.describe(choice.method)
+        controls.describe(choice.method, choice.model)
     editing_rim = st.container()
     summary, notices = st.container(key="summary"), st.container()
     pictures, findings = st.container(key="pictures").columns([5, 2], gap="medium")

@@ -40,7 +40,8 @@ def _no_collections() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()
+        if "torch" not in sys.modules:  # whose frozen objects would be reported as leaks at exit
+            gc.freeze()
         if was_on:
             gc.enable()
 

@@ -14,7 +14,7 @@ class Latest:
 
     def get(self, owner: object, images: np.ndarray, compute: Callable[[np.ndarray], Any]) -> Any:
         held = self._held
-        if held[0] != owner or not np.array_equal(held[1], images):
+        if held[0] is not owner or not np.array_equal(held[1], images):
             self._held = held = (None, np.empty(0), None)  # which frees its memory first
             copy = images.astype(np.float32)
             self._held = held = (owner, copy, compute(copy))

@@ -1,5 +1,6 @@
 """Any model but a shared-trunk fold as a `Classifier`, whichever library runs it."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -112,7 +113,7 @@ class OwnNetwork:
 
     def _pass_of_one(self, image: np.ndarray) -> Sequence[np.ndarray]:
         """A score and the CAM that follows it take one pass, for the class or its opposite."""
-        margin = replace(self.toward, sign=1)
+        margin = _unsigned(self.toward.own, self.toward.rivals)
 
         def compute(images: np.ndarray) -> Sequence[np.ndarray]:
             if "layer" in self.runner.lacks:
@@ -130,6 +131,9 @@ def redrawn(kernels: Sequence[np.ndarray], share: float) -> dict[int, np.ndarray
         spread = np.sqrt(np.mean(np.square(kernels[n], dtype=np.float32)))
         drawn[n] = spread * rng.standard_normal(kernels[n].shape, np.float32)
     return drawn
+
+
+_unsigned = functools.cache(Margin)  # one object for each, by which `Latest` knows it
 
 
 def _floats(images: np.ndarray) -> np.ndarray:

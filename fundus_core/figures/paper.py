@@ -62,7 +62,7 @@ def paper_figure(
         axes = panel(row, column + photographs, overlay, titles[key] * is_top)
         heats.append(heat)
         if not bare:
-            _write(axes, 0.5, 1.02, textwrap.fill(tile_note(result), 38), 5.5, "top")
+            _write(axes, 0.5, 1.02, textwrap.fill(tile_note(result), 34), 5.5, "top")
             for name, (x, y) in anatomy_layer(eye, 224, result.display, whole=whole).labels.items():
                 _write(axes, x / 224, y / 224, name, 6, "center", color="white", weight="bold")
     if not bare:

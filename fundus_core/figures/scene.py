@@ -143,7 +143,9 @@ def heat_layer(result: Result, *, whole: bool = False) -> Heat:
         top, top_label = float(ceiling), f"top {100 - _PIXEL_CEILING:g}% of pixels"
     levels = in_view(np.clip(saliency / top, -is_signed, 1))
     if is_signed:
-        key = _contours(levels, explanation.explained_class, ())
+        # One colour means glaucoma in every picture, whatever the answer.
+        levels = (explanation.sign or 1) * levels
+        key = _contours(levels, GLAUCOMA if explanation.sign else explanation.explained_class, ())
         return Heat(colours.signed_tint(levels, 255), None, [*key, *strongest])
     picture = colours.heat_table()[np.rint(255 * levels).astype(np.uint8)]
     picture[..., 3] *= in_view(

@@ -118,8 +118,12 @@ class Explanation(Displayed):
 
     @property
     def signed_map(self) -> np.ndarray | None:
-        sign = _sign_of(self.model, self.p_glaucoma)
-        return sign * self.map if self.method.signed and sign else None
+        return self.sign * self.map if self.method.signed and self.sign else None
+
+    @property
+    def sign(self) -> int:
+        """1 if the map speaks for glaucoma, -1 if for its absence, and 0 if for another class."""
+        return _sign_of(self.model, self.p_glaucoma)
 
     @property
     def classes(self) -> dict[str, float] | None:
@@ -314,6 +318,8 @@ def gives_reason(method: Method, model: Model) -> bool:
 
 
 def explained_class(model: Model, p_glaucoma: float) -> str:
+    if model.kind == "elsewhere":
+        return "its class"
     return model.target or (GLAUCOMA if predicted_class(p_glaucoma) == GLAUCOMA else model.negative)
 
 
@@ -397,7 +403,6 @@ def _resampled(signed_map: np.ndarray, size: int) -> np.ndarray:
 
 
 def _sign_of(model: Model, p_glaucoma: float) -> int:
-    """Give 1 if the explained class is glaucoma, -1 if it is its absence, and 0 for any other."""
     return {GLAUCOMA: 1, model.negative: -1}.get(explained_class(model, p_glaucoma), 0)
 
 

@@ -7,6 +7,7 @@ from statistics import fmean, stdev
 from typing import Literal
 
 import numpy as np
+from scipy.special import logit
 
 from fundus_core.anatomy.frame import DISC_SPAN
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, REGIONS
@@ -23,6 +24,7 @@ from fundus_core.tasks.task import Runner, run_here
 LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")
 # The contours of a map that names a rim already show where it is strongest.
 REASON_LAYERS = tuple(layer for layer in LAYERS if layer != "Strongest")
+_LEAST_SHARE = 0.25
 _COARSEST = DISC_SPAN / 2  # of the square on the disc, which makes it the disc's radius
 Doubt = Literal[
     "simulated",
@@ -38,6 +40,7 @@ Doubt = Literal[
     "backwards",
     "classes",
     "coarse",
+    "share",
 ]
 
 
@@ -143,10 +146,19 @@ class Result:
             "sum": notes.get("completeness_error", 0) > allowed,
             "edge": pair == ("guided", "inceptionv3"),
             "backwards": explanation.progress.is_backwards,
+            "share": _misses_the_answer(explanation),
             "classes": explanation.classes,
             "coarse": explanation.progress.step.grain > _COARSEST * explanation.placement.span,
         }
         return [doubt for doubt, is_raised in raised.items() if is_raised]
+
+
+def _misses_the_answer(explanation: Explanation) -> bool:
+    """HiResCAM shares out the log-odds only where a model's top is about linear in the CAM layer."""
+    if (signed := explanation.signed_map) is None or not explanation.model.stated:
+        return False
+    margin = logit(np.clip(explanation.p_glaucoma, 1e-6, 1 - 1e-6))
+    return bool(abs(margin) > 1 and signed.sum() / margin < _LEAST_SHARE)
 
 
 def share_summary(results: list[Result]) -> dict[str, dict[str, float]]:

@@ -3,7 +3,6 @@
 from scipy.special import expit
 
 from fundus_core.models.model import Model
-from fundus_core.text.predictions import score_text
 
 LIMITS = (
     "The score is not a patient's risk. A model that learned from one small research set does worse "
@@ -18,6 +17,7 @@ FITS = {
     "crop": "cut to its middle",
     "field": "cut to its lit field",
 }
+_SLIGHT = 0.5  # in logits
 _SHIPPED_TERMS = (
     "For research and education only, as the terms of RIM-ONE DL (Fumero Batista et al. 2020) require. "
     "Its file names do not reveal patients, so one person may be in both its training and its test set."
@@ -53,8 +53,13 @@ def stated_note(model: Model) -> str:
 
 def sample_note(before: float, after: float) -> str:
     """Say how a model scores the sample, from its margins before and after the cup is enlarged."""
-    healthy, cupped = (score_text(float(expit(margin))) for margin in (before, after))
-    return f"Its score for glaucoma is {healthy} on the healthy sample, and {cupped} with the cup enlarged."
+    return (
+        f"Its score for glaucoma is {expit(before):.3f} on the healthy sample, and {expit(after):.3f} "
+        "with the cup enlarged."
+    ) + (
+        " It hardly answers to the cup, so this says little about the order of its classes. Measure "
+        "it under Check on my camera."
+    ) * (abs(after - before) < _SLIGHT)
 
 
 def input_phrase(model: Model) -> str:

@@ -18,6 +18,7 @@ MARKS: dict[Doubt, str] = {
     "sum": "misses its sum",
     "edge": "marks the edge",
     "backwards": "may read backwards",
+    "share": "misses the answer",
     "coarse": "too coarse for sectors",
 }
 SIMULATED = "Simulated picture: the rim was edited, so this is not a real eye."
@@ -32,6 +33,8 @@ _SENTENCES: dict[Doubt, str] = {
     "edge": "On InceptionV3, {method} marks the crop's edge whatever the eye, so its sector scores "
     "say nothing.",
     "backwards": BACKWARDS,
+    "share": "This {method} map does not add up to the model's answer, so most of the evidence is "
+    "missing from it. That is usual in a transformer. Compare it with Occlusion.",
     "classes": "This model has other classes too. Its scores: {classes}.",
     "coarse": "A block of this model's {method} map is wider than the disc's radius, so it cannot "
     "tell one sector from the next.",

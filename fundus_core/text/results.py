@@ -33,6 +33,18 @@ def summary(result: Result) -> str:
         needed = "set it upright" if explanation.eye.orientation_question else "say which eye it is"
         return f"{opening}; {needed} to get the sectors."
     scored = _ADJECTIVES[result.display.score]
+    inside = 1 - shares.regions["B"]
+    on_disc = f"{inside:.0%} of the strongest area of the {scored} {named} lies on the disc"
+    if explanation.placement.is_whole:
+        leader, covered = shares.leader, 1 - scores.chance["B"]
+        sector = (
+            leader
+            and leader != "B"
+            and (
+                f" The {REGION_NAMES[leader]} sector ({leader}) stands out, with {shares.regions[leader]:.0%}."
+            )
+        )
+        return f"{opening}; {on_disc}, which covers {covered:.0%} of the picture.{sector or ''}"
     if shares.leader is None:
         excess = max(shares.regions[sector] - scores.chance[sector] for sector in SECTORS)
         finding = (
@@ -40,11 +52,7 @@ def summary(result: Result) -> str:
             if excess >= CLEAR_LEAD
             else "and no sector stands out from chance"
         )
-        covers = f"which covers {1 - scores.chance['B']:.0%} of the picture, "
-        return (
-            f"{opening}; {1 - shares.regions['B']:.0%} of the strongest area of the {scored} "
-            f"{named} lies on the disc, {covers * explanation.placement.is_whole}{finding}."
-        )
+        return f"{opening}; {on_disc}, {finding}."
     place = REGION_NAMES[shares.leader]
     place = place if shares.leader == "B" else f"in the {place} sector ({shares.leader})"
     answer = "that leaning" if explanation.call == "borderline" else "that answer"

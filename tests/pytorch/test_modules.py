@@ -13,6 +13,7 @@ from fundus_core import FundusError, NotApplicable, explain, own_model, predict
 from fundus_core.backends.loading import load_network
 from fundus_core.models.architectures import Grid
 from fundus_core.saliency.cams import as_blocks
+from fundus_core.tasks.result import Display, Result
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 STATED = {
@@ -112,6 +113,14 @@ def test_the_cams(eye, hub):
         tokens = attr.LayerGradientXActivation(theirs, network.blocks[-1].norm1).attribute(picture)
         found = np.einsum("ijk,ijk->ij", *ran.activations(eye.crop(224)))
         assert_same_map(found, tokens[0, 1:].sum(-1).reshape(14, 14).detach().numpy(), 1e-3)
+
+
+def test_a_transformers_hirescam_says_that_it_misses_the_answer(eye, hub):
+    model, theirs, picture = hub
+    doubts = Result.of(explain(eye, model), Display()).doubts
+    assert ("share" in doubts) == (
+        hasattr(theirs.network, "blocks") and abs(theirs(picture).item()) > 1
+    )
 
 
 class ByHand(nn.Module):

@@ -58,7 +58,7 @@ def show_methods(subject: Subject) -> None:
     }
     groups[KINDS["contribution"]].insert(0, None)
     groups = {heading: group for heading, group in groups.items() if group}
-    columns = min(max(map(len, groups.values())), 6)
+    columns = min(max(4, *map(len, groups.values())), 6)
     grid.show_grid(subject, groups, subject.choice.method.title, columns)
     if all(tile.result for tile in tiles):
         title = f"Every method · {subject.choice.model.title}"

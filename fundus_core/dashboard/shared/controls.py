@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,6 +12,7 @@ from fundus_core.dashboard.shared import selection
 from fundus_core.dashboard.shared.page import show_problem
 from fundus_core.dashboard.shared.privacy import is_owner
 from fundus_core.errors import FundusError
+from fundus_core.locations import own_study
 from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, SCORES
 from fundus_core.models.catalogue import DEFAULT_MODEL, Model, catalogue, ensemble, unusable_files
 from fundus_core.saliency.options import Option, Value
@@ -40,9 +42,9 @@ def choose_model_and_method(*, ensembles: bool = False) -> Choice:
     models = catalogue()
     if unusable := unusable_files():
         with st.sidebar:
-            show_problem("\n".join(unusable.values()))
-            if is_owner():
-                selection.link("Models", "Describe your model", {"view": "Describe your model"})
+            show_problem("\n".join(f"The model {file} is left out." for file in unusable))
+            view = "Describe your model" if is_owner() else None
+            selection.link("Models", "See what it needs", {"view": view}, icon=":material/edit:")
     if not models:
         raise FundusError("There are no trained models in the models folder.")
     asked = models.get(selection.text("model") or "")
@@ -52,7 +54,9 @@ def choose_model_and_method(*, ensembles: bool = False) -> Choice:
         dict.fromkeys([DEFAULT_METHOD, *METHODS]),
         "method",
         default_method([asked] if asked else []).id,
-        format_func=_method_label,
+        format_func=partial(
+            _method_label, ranked=not (asked and asked.stated) or bool(own_study())
+        ),
         help="\n\n".join(KINDS.values()),
         width=340,
     )
@@ -88,10 +92,13 @@ def choose_model_and_method(*, ensembles: bool = False) -> Choice:
     return Choice(model, METHODS[method_id], settings)
 
 
-def describe(method: Method) -> None:
+def describe(method: Method, model: Model) -> None:
     """Say what a method's maps show."""
     kind = KINDS[method.kind] * (not method.signed)
-    st.caption(f"**{method.title}.** {method.shows} {kind} {standing_sentence(method)}")
+    standing = standing_sentence(method)
+    if model.stated and not own_study():
+        standing = "`fundus study` can rank the methods for your model."
+    st.caption(f"**{method.title}.** {method.shows} {kind} {standing}")
 
 
 def choose_score() -> str:
@@ -163,12 +170,10 @@ def setting_key(family: str, option: str) -> str:
     return f"{family}.{option}"
 
 
-def _method_label(method_id: str) -> str:
+def _method_label(method_id: str, *, ranked: bool) -> str:
     method = METHODS[method_id]
     kind = f"{method.kind}{'' if method.in_paper else ', extra'}"
-    return (
-        f"{method.title} ({'for and against' if method.signed else kind}){standing_label(method)}"
-    )
+    return f"{method.title} ({'for and against' if method.signed else kind}){standing_label(method) * ranked}"
 
 
 def _selected(family: Family, option: Option) -> Value:
