@@ -1,5 +1,6 @@
 """Explanations with a hand-made map, for which no network runs."""
 
+import cv2
 import numpy as np
 from support import SIZE, at_clock, blob
 
@@ -14,16 +15,11 @@ def made_up(eye, method="gradcam", hour=5.2, *, saliency=None, model="resnet50-1
     """A blob at that clock hour, or an empty map. In a left eye, 5 is inferior temporal."""
     if saliency is None:
         saliency = blob(at_clock(hour, 60), 14) if hour else np.zeros((SIZE, SIZE))
-    progress = Progress(Step(1, {method: saliency.astype(np.float32)}, notes=notes), p, 0)
+    model = select_model(model, ensembles=True)
+    saliency = cv2.resize(saliency.astype(np.float32), (model.size, model.size))
+    progress = Progress(Step(1, {method: saliency}, notes=notes), p, 0)
     settings = settings_of(METHODS[method].family, {})
-    return Explanation(
-        eye,
-        select_model(model, ensembles=True),
-        METHODS[method],
-        settings,
-        eye.crop(SIZE),
-        progress,
-    )
+    return Explanation(eye, model, METHODS[method], settings, eye.crop(model.size), progress)
 
 
 def two_minded(eye):

@@ -28,8 +28,8 @@ def saliency_method[Function: Callable[..., Any]](
 ) -> Callable[[Function], Function]:
     """Register the decorated function as a saliency method, whose id is the function's name.
 
-    The function takes `(network, image, **settings)`. The image is (size, size, 3), float32 RGB in
-    0..255. It returns a (size, size) map, or yields a `Step` after each batch.
+    The function takes `(network, image, **settings)`. The image is (rows, columns, 3), float32 RGB
+    in 0..255. It returns a (rows, columns) map, or yields a `Step` after each batch.
 
     Parameters
     ----------

@@ -222,10 +222,10 @@ def _verdicts(table: pd.DataFrame) -> str:
         for verdict, words in _NOT_PASSED.items()
     }
     passing = [name for name, verdicts in by_method.items() if (verdicts == "passes").all()]
-    return (
-        "".join(f"{words}: {listed(names)}. " for words, names in doubts.items() if names)
-        + f"Clearly different from the control every time: {listed(passing)}."
-    )
+    said = "".join(f"{words}: {listed(names)}. " for words, names in doubts.items() if names)
+    if (table["verdict"] == "no sister fold").any() and not passing:
+        return said.strip()
+    return f"{said}Clearly different from the control every time: {listed(passing)}."
 
 
 def _leading_sectors(table: pd.DataFrame) -> str:

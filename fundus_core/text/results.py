@@ -36,15 +36,11 @@ def summary(result: Result) -> str:
     inside = 1 - shares.regions["B"]
     on_disc = f"{inside:.0%} of the strongest area of the {scored} {named} lies on the disc"
     if explanation.placement.is_whole:
-        leader, covered = shares.leader, 1 - scores.chance["B"]
-        sector = (
-            leader
-            and leader != "B"
-            and (
-                f" The {REGION_NAMES[leader]} sector ({leader}) stands out, with {shares.regions[leader]:.0%}."
-            )
-        )
-        return f"{opening}; {on_disc}, which covers {covered:.0%} of the picture.{sector or ''}"
+        said = f"{opening}; {on_disc}, which covers {1 - scores.chance['B']:.0%} of the picture."
+        if (leader := shares.leader) and leader != "B":
+            share = shares.regions[leader]
+            said += f" The {REGION_NAMES[leader]} sector ({leader}) stands out, with {share:.0%}."
+        return said
     if shares.leader is None:
         excess = max(shares.regions[sector] - scores.chance[sector] for sector in SECTORS)
         finding = (

@@ -13,6 +13,7 @@ from fundus_core.anatomy.outlines import trace
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, SCHEMES, region_map
 from fundus_core.metrics.sector_scores import score_map
 from fundus_core.models.catalogue import select_model
+from fundus_core.tasks.placement import picture_for
 
 QUICK = ["smoothgrad.samples=3", "intgrad.steps=3", "occlusion.squares=2", "scorecam.masks=4"]
 
@@ -71,7 +72,7 @@ def test_explain_writes_nine_maps_that_give_its_scores(command, batch, eye):
         assert row["pixels"] == scores.paper.pixels
         assert row["estimate"] == (row["method"] == "scorecam")
         np.testing.assert_array_equal(
-            Image.open(row["crop"]), eye.crop(*select_model(row["model"]).input)
+            Image.open(row["crop"]), picture_for(eye, select_model(row["model"]).input)
         )
     np.testing.assert_array_equal(np.load(rows[0]["map"]), explain(eye, method="gradcam").map)
     for picture in Path("o").rglob("*.png"):

@@ -85,6 +85,7 @@ def test_rows_are_appended_under_their_own_columns(table, earlier, columns):
     assert new == {column: row[column] for column in columns}
 
 
+@pytest.mark.long
 def test_redirected_output_takes_names_that_its_encoding_lacks(tmp_path, flat):
     photograph = write(tmp_path / "患者 é.jpg", RETINA.read_bytes())
     windows = os.environ | {"PYTHONIOENCODING": "cp1252"}

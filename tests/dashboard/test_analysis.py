@@ -216,6 +216,7 @@ def test_a_cell_leads_to_its_eyes_and_on_to_explore(visit, server, home):
     analysis.says("Open in Explore")
 
 
+@pytest.mark.long
 def test_on_a_phone_a_heatmap_scrolls_beside_its_headings(visit, server):
     analysis = visit(server, "Analysis?figures=Sectors", width=390)
     heatmap = analysis.page.locator(".st-key-figure-mean_scores")
@@ -230,6 +231,7 @@ def test_on_a_phone_a_heatmap_scrolls_beside_its_headings(visit, server):
     analysis.says("The eyes behind Gradient · thinnest rim")
 
 
+@pytest.mark.long
 def test_one_click_trades_methods_for_eyes(visit, server, home, command):
     uneven = made_up_study(home / "uneven", eyes=24, last_method_on=10)
     assert "24 eyes, add: --method gradcam --method guided" in command("findings", uneven.folder)[2]

@@ -114,6 +114,7 @@ def test_every_method_runs_and_the_page_never_loads_tensorflow(visit, server):
     assert loaded == [False, True]
 
 
+@pytest.mark.long
 def test_layers_switch_off_and_zoom_is_linked(visit, server):
     explore = visit(server)
     explore.shows()
@@ -135,6 +136,7 @@ def test_layers_switch_off_and_zoom_is_linked(visit, server):
         expect(pane).to_have_attribute("viewBox", "41.5 41.5 140 140")
 
 
+@pytest.mark.long
 def test_a_slow_map_sharpens_yields_to_a_click_and_outlives_the_worker(visit, server):
     explore = visit(server, "?smoothgrad.samples=1024")
     explore.shows()
@@ -200,6 +202,7 @@ def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, ey
 
     def saved(name):
         explore.page.wait_for_timeout(1000)
+        explore.is_at_rest()
         with explore.page.expect_download() as download:
             explore.press("Save")
         download.value.save_as(tmp_path / name)
@@ -222,6 +225,7 @@ def test_corrected_outlines_change_everything_and_can_be_saved(visit, server, ey
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(820, "dark"), (1280, "light")])
+@pytest.mark.long
 def test_nothing_overflows_on_a_tablet_or_a_laptop(visit, server, width, scheme):
     explore = visit(server, width=width, color_scheme=scheme)
     explore.shows()
@@ -230,6 +234,7 @@ def test_nothing_overflows_on_a_tablet_or_a_laptop(visit, server, width, scheme)
     assert explore.panes.locator("svg").first.bounding_box()["width"] > 200
 
 
+@pytest.mark.long
 def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(visit, server):
     explore = visit(server, width=390, height=800, has_touch=True, is_mobile=True)
     explore.shows()
@@ -266,6 +271,7 @@ def test_on_a_phone_the_pictures_are_stacked_and_a_finger_edits_the_outlines(vis
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.long
 def test_all_text_has_the_contrast_of_wcag_aa(visit, server, scheme):
     explore, faint = (
         visit(

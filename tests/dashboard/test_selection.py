@@ -134,6 +134,7 @@ def test_the_selection_goes_along_from_page_to_page(visit, server):
     explore.says("The file is empty.")
 
 
+@pytest.mark.long
 def test_a_methods_settings_outlast_another_method_and_a_reload(visit, server):
     explore = visit(server, "?method=occlusion&eye=none")
     explore.press("Settings")
@@ -156,6 +157,7 @@ def test_values_that_mean_nothing_give_the_defaults(visit, server):
     comes_to(visit(server, f"?{nonsense}"), view_at_rest(visit(server, method=None)))
 
 
+@pytest.mark.long
 def test_quick_clicks_choose_no_side_and_a_chosen_one_stays_with_its_eye(visit, server):
     explore = visit(server)
     explore.shows("Photograph 1")

@@ -60,7 +60,7 @@ def test_a_lost_upper_field_means_the_inferior_half(visits):
 def test_each_test_gets_its_eyes_and_shared_pictures_share_a_piece(
     visits, clinic, eye, monkeypatch
 ):
-    monkeypatch.setattr(known_cases, "scorable_eye", lambda entry: eye)
+    monkeypatch.setattr(known_cases, "scorable_eye", lambda entry, models: eye)
     photographs = known_cases.Photographs(by_digest([*visits, *scan(clinic).entries], {}), 0)
     cases = known_cases.choose_cases(photographs, 4)
     counts = {"notch": 8, "marker": 8, "oct": 2, "field": 1, "repeat": 2, "removal": 4}

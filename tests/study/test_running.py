@@ -44,10 +44,10 @@ def arguments(clinic, tmp_path_factory):
         clinic,
         "--model",
         model,
-        "--method=gradcam",
-        "--method=occlusion",
         "--control-eyes=0",
         "--no-known-answers",
+        "--method=gradcam",
+        "--method=occlusion",
     ]
 
 
@@ -140,11 +140,11 @@ def test_parts_from_before_precision_was_recorded_are_joined(whole, tmp_path):
 def test_an_unsure_side_is_counted_and_replaced(command, arguments, tmp_path, monkeypatch):
     scorable, unsure = design.scorable_eye, []
 
-    def doubting_the_first(entry):
+    def doubting_the_first(entry, models):
         if not unsure:
             unsure.append(entry.path.name)
             raise Refused("The eye's side is unsure.")
-        return scorable(entry)
+        return scorable(entry, models)
 
     monkeypatch.setattr(design, "scorable_eye", doubting_the_first)
     assert "Left out: 1." in command(*arguments, "--eyes=4", "--out", tmp_path)[2]
@@ -294,6 +294,7 @@ def local_cluster(workers):
     )
 
 
+@pytest.mark.long
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(command, arguments, whole, tmp_path):
     import psutil
 
@@ -322,6 +323,7 @@ def test_a_cluster_without_workers_is_reported(command, arguments, tmp_path, mon
     assert "Error: No Dask worker" in errors
 
 
+@pytest.mark.long
 def test_a_scheduler_that_dies_is_reported_without_a_traceback(arguments, tmp_path):
     found = tmp_path / "scheduler.json"
     start = ["scheduler", "--host=127.0.0.1", "--port=0", "--dashboard-address=127.0.0.1:0"]

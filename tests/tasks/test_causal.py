@@ -124,7 +124,7 @@ def test_a_folds_cascade_keeps_the_stages_below(eye):
 
 def test_an_own_models_cascade_redraws_kernels_from_the_top(flat):
     def kernels(model):
-        weights = load_network(model).traced.model.weights
+        weights = load_network(model).runner.call.args[0].weights
         return [weight.numpy() for weight in weights if weight.name == "kernel"]
 
     model = own_model(flat)

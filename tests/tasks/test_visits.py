@@ -59,7 +59,7 @@ def test_other_vessels_or_none_do_not_register(eye, spoil):
 def test_cutting_an_eye_down_changes_no_crop_or_measure(eye):
     cut = near_disc(eye)
     assert cut.photograph.pixels.size < eye.photograph.pixels.size / 4
-    assert np.array_equal(cut.crop(*ensemble().input), picture_for(eye, ensemble().input))
+    assert np.array_equal(picture_for(cut, ensemble().input), picture_for(eye, ensemble().input))
     assert cut.rim().sectors == pytest.approx(eye.rim().sectors)
 
 

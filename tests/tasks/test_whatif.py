@@ -74,7 +74,9 @@ def test_every_file_of_a_simulated_eye_says_so_and_none_of_a_real_one(eye, flat)
         marks = {
             "json": json.loads(archive.read("scores.jsonl"))["simulated"],
             "csv": SIMULATED in archive.read("scores.csv").decode(),
-            "crop": read_photograph(archive.read("crop-64.png")).is_simulated,
+            "crop": read_photograph(
+                archive.read(next(x for x in archive.namelist() if x.startswith("crop-64")))
+            ).is_simulated,
             "pdf": SIMULATED in report.pages[0].extract_text(),
             "stamp": draw_photograph(result, 448).getpixel((8, 432)) == (0, 0, 0),
         }

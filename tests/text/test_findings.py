@@ -40,7 +40,10 @@ def test_one_model_and_one_method_on_enough_eyes(scores):
 
 @pytest.mark.parametrize("control", findings.CONTROLS)
 def test_a_check_names_the_missing_sister_fold(scores, control):
-    assert check(without(scores, ".*-2.*"), control).startswith("A sister fold is missing")
+    alone = without(scores, ".*-2.*")
+    assert check(alone.part(methods=["grad"]), control).startswith("A sister fold is missing")
+    # Maps that equal the control's fail by any yardstick.
+    assert check(alone, control).startswith("Cannot be told from the control: Guided")
     partly = check(without(scores, "vgg19-2.*"), control)
     assert "No sister fold to compare with: Grad-CAM (in 1 of 2)" in partly
     assert "Too few eyes" not in partly
