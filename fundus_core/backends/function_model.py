@@ -30,7 +30,7 @@ class FunctionRunner:
             for x in self._outputs(probe_pictures(model.input.shape))
         ]
 
-    def logits(self, images: np.ndarray) -> np.ndarray:
+    def logits(self, images: np.ndarray, *, before_gradients: bool = False) -> np.ndarray:
         outputs = self._outputs(images)
         if not self.model.spec.activation:
             outputs = list(map(self._as_logits, outputs, self.heads, strict=True))

@@ -24,7 +24,8 @@ class Runner(Protocol):
     lacks: set[Need]
     grid: Grid
 
-    def logits(self, images: np.ndarray) -> np.ndarray: ...
+    def logits(self, images: np.ndarray, *, before_gradients: bool = False) -> np.ndarray:
+        """`before_gradients` is a hint that the same images' gradients come next."""
 
     def layer(self, images: np.ndarray, margin: Margin) -> Sequence[np.ndarray]:
         """Give the logits, the CAM layer and the margin's gradient there."""
@@ -73,7 +74,8 @@ class OwnNetwork:
         return float(self._margins(self._logits_of_one(image))[0])
 
     def margin_before_gradient(self, image: np.ndarray) -> float:
-        return float(self.margins(image[None])[0])
+        logits = self.runner.logits(_floats(image[None]), before_gradients=True)
+        return float(self._margins(logits)[0])
 
     def activations(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         self.require("layer")

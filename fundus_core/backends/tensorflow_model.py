@@ -91,7 +91,7 @@ class TensorFlowRunner:
                 kernels[n].CopyFrom(tf.make_tensor_proto(drawn))
         return cls(graph, model)
 
-    def logits(self, images: np.ndarray) -> np.ndarray:
+    def logits(self, images: np.ndarray, *, before_gradients: bool = False) -> np.ndarray:
         return self.layer(images, Margin(0, (0,)))[0]
 
     def layer(self, images: np.ndarray, margin: Margin) -> list[np.ndarray]:

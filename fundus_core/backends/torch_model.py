@@ -25,12 +25,22 @@ _SQUASHES: dict[str, Activation] = {
 _VIEWS = ("squeeze", "flatten", "view", "reshape", "float")
 
 
+class _Rule:
+    """What a ReLU does to a gradient besides its own. It is chosen after the forward pass."""
+
+    guided = False
+
+    def __call__(self, gradient: torch.Tensor) -> torch.Tensor | None:
+        return gradient.relu() if self.guided else None
+
+
 class _Watch(TorchFunctionMode):  # type: ignore[misc]
     """Sees every call of a pass, so it finds ReLUs and a final softmax however they are written."""
 
-    def __init__(self, *, guided: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.guided, self.has_relu = guided, False
+        self.has_relu = False
+        self.rule = _Rule()
         self.squashed: dict[torch.Tensor, tuple[Activation, torch.Tensor]] = {}
 
     def __torch_function__(
@@ -41,8 +51,8 @@ class _Watch(TorchFunctionMode):  # type: ignore[misc]
             name == "hardtanh" and (options or {}).get("min_val") == 0
         ):
             self.has_relu = True
-            if self.guided and result.requires_grad:
-                result.register_hook(torch.relu)
+            if result.requires_grad:
+                result.register_hook(self.rule)
         elif name in _SQUASHES and result.ndim <= 2:
             self.squashed[result] = _SQUASHES[name], given[0]
         elif name in _VIEWS and given[0] in self.squashed:
@@ -50,7 +60,12 @@ class _Watch(TorchFunctionMode):  # type: ignore[misc]
         return result
 
 
+_Pass = tuple[torch.Tensor, torch.Tensor, _Rule]  # a forward pass's images, logits and rule
+
+
 class TorchRunner:
+    _waiting: _Pass | None = None
+
     def __init__(self, module: torch.nn.Module, model: Model) -> None:
         self.module, self.model = _randomized(module, model), model
         self.matrix, self.offset = (torch.tensor(x.astype(np.float32)) for x in model.spec.affine)
@@ -74,7 +89,10 @@ class TorchRunner:
         else:
             self.lacks.add("layer")
 
-    def logits(self, images: np.ndarray) -> np.ndarray:
+    def logits(self, images: np.ndarray, *, before_gradients: bool = False) -> np.ndarray:
+        if before_gradients:
+            self._waiting = self._recorded(images)
+            return self._waiting[1].detach().numpy()
         with torch.no_grad():
             return self._logits(torch.tensor(images), _Watch()).numpy()
 
@@ -85,22 +103,25 @@ class TorchRunner:
         return [logits.detach().numpy(), *map(self.cam_layer.as_cells, (caught[0], gradient))]
 
     def gradients(self, images: np.ndarray, margin: Margin, guided: bool) -> list[np.ndarray]:
+        recorded, self._waiting = self._waiting, None
+        if not (recorded and np.array_equal(recorded[0].detach(), images)):
+            recorded = self._recorded(images)
+        given, logits, rule = recorded
+        rule.guided = guided
         with torch.enable_grad():
-            logits = self._logits(
-                given := torch.tensor(images, requires_grad=True), _Watch(guided=guided)
-            )
             (gradient,) = torch.autograd.grad(_margins(logits, margin).sum(), given)
         return [logits.detach().numpy(), gradient.numpy()]
 
+    def _recorded(self, images: np.ndarray) -> _Pass:
+        given, watch = torch.tensor(images, requires_grad=True), _Watch()
+        with torch.enable_grad():
+            return given, self._logits(given, watch), watch.rule
+
     def _logits(self, images: torch.Tensor, watch: _Watch) -> torch.Tensor:
         """Outputs that are no row of scores, such as a mask, are passed over."""
-        # The channels stay last in memory, where the processor's convolutions are fastest.
-        given = (images @ self.matrix + self.offset).permute(0, 3, 1, 2)
+        given = (images @ self.matrix + self.offset).permute(0, 3, 1, 2).contiguous()
         with watch:
-            try:
-                outputs = self.module(given)
-            except RuntimeError:  # a module that calls `view` needs the usual layout
-                outputs = self.module(given.contiguous())
+            outputs = self.module(given)
         outputs = outputs.values() if isinstance(outputs, Mapping) else outputs
         outputs = [outputs] if torch.is_tensor(outputs) else outputs
         rows = [x for x in outputs if torch.is_tensor(x) and x.ndim <= 2]

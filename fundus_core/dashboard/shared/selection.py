@@ -160,7 +160,9 @@ def one[T](
     """
     options = list(options)
     value = one_of(name, options, default)
-    initial, bound = _bind(name, value, default, tuple(options))
+    # The browser reports a choice by its label, so new labels need a new widget.
+    labels = tuple(map(style.get("format_func", str), options))
+    initial, bound = _bind(name, value, default, (tuple(options), labels))
     if widget.__name__ in ("selectbox", "radio"):
         bound["index"] = None if initial is None else options.index(initial)
     elif widget.__name__ == "select_slider":
