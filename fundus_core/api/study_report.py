@@ -27,6 +27,7 @@ from fundus_core.study.reading import read_scores
 from fundus_core.text import findings
 from fundus_core.text import ranking as words
 
+_REFERENCES = {"area_only": "Area only", "other_eye": "Other eye", "folds": "Sister folds"}
 _OF_PAIRS = ("folds", "architectures", "all_models")
 _OF_SCORES = (
     "methods",
@@ -200,14 +201,16 @@ def _of_scores(name: str, scores: StudyScores, same_class: bool, notes: list[str
 
     def draw(plots: Any, caption: Caption | None) -> Any:
         if name == "thinnest_rim":
-            references = {"area_only": "Area only", "other_eye": "Other eye"}
             return plots.dots_plot(
-                table.assign(label=table["row"].map(findings.name_of)), references, caption
+                table.assign(label=table["row"].map(findings.name_of)), _REFERENCES, caption
             )
         top = table["value"].max() if name in ("mean_scores", "first_places") else 1
         return plots.heatmap_plot(study_charts.heatmap(table, top), caption)
 
-    return Chart(made.title, made.sentence, [*notes, made.basis, made.caveats], table, draw)
+    references = [title for column, title in _REFERENCES.items() if column in table]
+    legend = f"In small print: {' · '.join(references).lower()}." * (name != "thinnest_rim")
+    notes = [*notes, legend * study_charts.has_small_print(table), made.basis, made.caveats]
+    return Chart(made.title, made.sentence, notes, table, draw)
 
 
 def _of_thresholds(scores: dict[float, StudyScores], notes: list[str]) -> Chart:

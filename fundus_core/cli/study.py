@@ -39,7 +39,7 @@ def study(
             "They run by default for a model of your own.",
             show_default=False,
         ),
-    ] = False,
+    ] = None,
     estimate: Annotated[
         bool, typer.Option("--estimate", help="Only say how long it takes.")
     ] = False,

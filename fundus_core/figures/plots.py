@@ -49,7 +49,10 @@ def heatmap_plot(heatmap: Heatmap, caption: Caption | None) -> Plot:
                 (cell.small, 0.27, 6),
             ):
                 axes.text(x, y + drop, text, size=size, ha="center", va="center", **PLAIN)
-    headings = [f"{textwrap.fill(x.text, 12)}\n{x.small}".strip() for x in heatmap.columns]
+    headings = [
+        f"{textwrap.fill(x.text, 12, break_long_words=False)}\n{x.small}".strip()
+        for x in heatmap.columns
+    ]
     axes.set_xticks(range(len(headings)), headings, size=7, **PLAIN)
     axes.set_yticks(
         range(len(heatmap.rows)), [row[0].text for row in heatmap.rows], size=8, **PLAIN

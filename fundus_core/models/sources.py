@@ -4,6 +4,7 @@ import contextlib
 import copy
 import functools
 import hashlib
+import os
 import runpy
 import sys
 import threading
@@ -125,6 +126,8 @@ def _is_tensorflows(given: Any) -> bool:
 
 @functools.lru_cache(maxsize=8)
 def _run(path: Path, modified: int) -> Any:
+    # PyTorch's waiting threads would spin, which is many times slower on a busy computer.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     sys.path.append(str(path.parent))  # so that it can import the files beside it
     try:
         # What it prints must not mix with a command's JSON.

@@ -91,7 +91,7 @@ def test_the_marker_control_answers_by_the_mark_and_its_map_finds_it(eye, sector
 def test_a_users_model_is_tested_resumably_and_told_what_does_not_apply(
     command, clinic, flat, tmp_path
 ):
-    run = ("study", clinic, "--model", flat, "--method=grad", "--known-answers", "--out", tmp_path)
+    run = ("study", clinic, "--model", flat, "--method=grad", "--out", tmp_path)
     assert command(*run, "--eyes=1")[0] == 0
     status, _, errors = command(*run, "--eyes=2")
     assert status == 0

@@ -1,6 +1,6 @@
 """Time a PyTorch ResNet18's maps beside Captum's, after `make test-torch` has installed both.
 
-usage: python benchmarks/pytorch.py PHOTOGRAPH PHOTOGRAPH
+usage: python benchmarks/against_captum.py PHOTOGRAPH PHOTOGRAPH
 
 The two photographs take turns, so that no pass is reused. Captum gets a finished tensor.
 """
