@@ -16,7 +16,7 @@ test-all: .venv/installed-dev browser nginx
 	$(PYTEST) $(ARGS)
 
 test-torch: .venv/installed-torch
-	$(BIN)/python -m pytest tests/pytorch/*.py $(ARGS)
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest tests/pytorch/*.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

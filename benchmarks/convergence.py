@@ -16,7 +16,7 @@ from fundus_core import explain
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import select_models
 from fundus_core.saliency.integrated import allowed_error
-from fundus_core.tasks.explanation import explained_network
+from fundus_core.tasks.targets import explained_network
 
 EVEN_STEPS = (9, 17, 33, 65, 129, 257)
 

@@ -39,7 +39,7 @@ class _Watch(TorchFunctionMode):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.has_relu = False
+        self.has_relu = self.ends_squashed = False
         self.rule = _Rule()
         self.squashed: dict[torch.Tensor, tuple[Activation, torch.Tensor]] = {}
 
@@ -55,6 +55,9 @@ class _Watch(TorchFunctionMode):  # type: ignore[misc]
                 result.register_hook(self.rule)
         elif name in _SQUASHES and result.ndim <= 2:
             self.squashed[result] = _SQUASHES[name], given[0]
+            self.ends_squashed = True
+        elif name in ("linear", "conv2d"):
+            self.ends_squashed = False
         elif name in _VIEWS and given[0] in self.squashed:
             self.squashed[result] = self.squashed[given[0]]
         return result
@@ -127,6 +130,15 @@ class TorchRunner:
         rows = [x for x in outputs if torch.is_tensor(x) and x.ndim <= 2]
         if not rows:
             raise FundusError(f"{self.model.name} gives no row of scores for a picture.")
+        if (
+            watch.ends_squashed
+            and rows[-1] not in watch.squashed
+            and not self.model.spec.activation
+        ):
+            raise FundusError(
+                f"{self.model.name} changes its probabilities after their softmax or sigmoid. Let "
+                "it return those, or its logits. If it does return logits, state its activation."
+            )
         found = [watch.squashed.get(x, (None, x)) for x in rows]
         logits = [x.reshape(len(images), -1) for _, x in found]
         self.heads = [Head(x.shape[1], kind) for x, (kind, _) in zip(logits, found, strict=True)]

@@ -261,14 +261,13 @@ class Model:
         return [m for m in beside if m.fold and m.card.get("run") == self.card.get("run")]
 
     def _untrained(self) -> Model:
+        if self.kind == "own":
+            name, title = f"{self.name}-untrained", f"{self.title}, untrained"
+            return replace(self, name=name, title=title, kind="untrained", randomized=STAGES)
         # The shipped untrained network has the very layers of any fold of the shipped recipe.
         folders = [self.path.parent] + [SHIPPED_MODELS] * (self.backend == "shared_trunk")
         found = (m for folder in folders for m in read_folder(folder, self.group).models)
-        stored = None if self.kind == "own" else next((m for m in found if not m.fold), None)
-        name, title = f"{self.name}-untrained", f"{self.title}, untrained"
-        if self.kind == "own":
-            return replace(self, name=name, title=title, kind="untrained", randomized=STAGES)
-        return stored or replace(self, randomized=STAGES)
+        return next((m for m in found if not m.fold), None) or replace(self, randomized=STAGES)
 
 
 class ModelFolder(NamedTuple):

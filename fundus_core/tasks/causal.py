@@ -13,9 +13,10 @@ from fundus_core.models.spec import NORMAL
 from fundus_core.photos.panels import Panel
 from fundus_core.photos.photograph import Side
 from fundus_core.saliency import removal
-from fundus_core.tasks.explanation import Explanation, explained_class, explained_network
+from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.placement import Placement
+from fundus_core.tasks.targets import explained_class, explained_network
 from fundus_core.tasks.task import Task
 
 

@@ -15,7 +15,6 @@ from threadpoolctl import ThreadpoolController
 
 from fundus_core.anatomy.outlines import Outlines
 from fundus_core.anatomy.sectors import DEFAULT_SCHEME, scheme_named
-from fundus_core.backends.protocol import Classifier
 from fundus_core.display import Displayed
 from fundus_core.errors import FundusError, NotApplicable
 from fundus_core.metrics.calls import Call, call_of
@@ -32,7 +31,6 @@ from fundus_core.models.catalogue import (
 )
 from fundus_core.models.ensemble import Ensemble
 from fundus_core.models.model import ModelInput
-from fundus_core.models.spec import GLAUCOMA
 from fundus_core.precision import Precision
 from fundus_core.saliency.registry import (
     BLACK_BOX_METHOD,
@@ -50,7 +48,8 @@ from fundus_core.saliency.step import Step
 from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.own_checks import applicable, reads_backwards, warn_if_backwards, why_not
 from fundus_core.tasks.placement import Placement, picture_for
-from fundus_core.tasks.prediction import Crops, Prediction, crops_for, predicted_class
+from fundus_core.tasks.prediction import Crops, Prediction, crops_for
+from fundus_core.tasks.targets import explained_class, explained_network, gives_reason, sign_of
 from fundus_core.tasks.task import Runner, Task, run_here
 
 _COARSE = 56  # pixels along a side, which is enough to tell where a smooth map is strongest
@@ -123,7 +122,7 @@ class Explanation(Displayed):
     @property
     def sign(self) -> int:
         """1 if the map speaks for glaucoma, -1 if for its absence, and 0 if for another class."""
-        return _sign_of(self.model, self.p_glaucoma)
+        return sign_of(self.model, self.p_glaucoma)
 
     @property
     def classes(self) -> dict[str, float] | None:
@@ -311,18 +310,6 @@ def default_method(models: Iterable[Model]) -> Method:
     return METHODS[BLACK_BOX_METHOD if any(x.is_black_box for x in models) else DEFAULT_METHOD]
 
 
-def gives_reason(method: Method, model: Model) -> bool:
-    """Tell whether the maps can name a rim. That rule was made for the square on the disc."""
-    (rows, columns), _, fit = model.input
-    return method.signed and bool(_sign_of(model, 1)) and rows == columns and not fit
-
-
-def explained_class(model: Model, p_glaucoma: float) -> str:
-    if model.kind == "elsewhere":
-        return "its class"
-    return model.target or (GLAUCOMA if predicted_class(p_glaucoma) == GLAUCOMA else model.negative)
-
-
 def check_pairs(models: Iterable[Model], methods: Iterable[Method]) -> None:
     """Raise if a method is to explain an ensemble, but its maps cannot be averaged."""
     unfit = [method.title for method in methods if not method.signed]
@@ -391,7 +378,7 @@ def _ensemble_maps(
         grain = max(grain, step.grain * model.size / member.size)
         seconds += time.perf_counter() - started
     votes, mean = Prediction(scores), np.average(maps, 0, np.array(model.map_weights, np.float32))
-    step = Step(1, {family.name: _sign_of(model, votes.p_glaucoma) * mean}, grain)
+    step = Step(1, {family.name: sign_of(model, votes.p_glaucoma) * mean}, grain)
     by_group = {group: _resampled(np.mean(x, axis=0), _COARSE) for group, x in groups.items()}
     yield 1, Progress(step, votes.p_glaucoma, seconds, votes, by_group)
 
@@ -400,10 +387,6 @@ def _resampled(signed_map: np.ndarray, size: int) -> np.ndarray:
     """Give a map another size, and keep its sum."""
     resized = cv2.resize(signed_map, (size, size), interpolation=cv2.INTER_AREA)
     return resized * (len(signed_map) / size) ** 2
-
-
-def _sign_of(model: Model, p_glaucoma: float) -> int:
-    return {GLAUCOMA: 1, model.negative: -1}.get(explained_class(model, p_glaucoma), 0)
 
 
 def compute_maps(
@@ -442,17 +425,3 @@ def _advance(steps: Iterator[Step]) -> Step | None:
     """NumPy's idle threads would spin on the cores that the network needs."""
     with _thread_pools().limit(limits=1, user_api="blas"):
         return next(steps, None)
-
-
-def explained_network(
-    crop: np.ndarray, model: Model, precision: Precision = "float32", *, for_gradient: bool = False
-) -> tuple[Classifier, float]:
-    """Give the network whose margin speaks for the explained class, and its score for glaucoma."""
-    from fundus_core.backends.loading import load_network, own_network
-
-    network = load_network(model, precision)
-    margin = network.margin_before_gradient(crop) if for_gradient else network.margin(crop)
-    p_glaucoma = float(expit(margin))
-    if sign := _sign_of(model, p_glaucoma):
-        return network if sign > 0 else network.opposite, p_glaucoma
-    return own_network(model).speaking_for(explained_class(model, p_glaucoma)), p_glaucoma

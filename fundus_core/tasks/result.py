@@ -17,8 +17,9 @@ from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, Scores, Shares,
 from fundus_core.models.model import Model
 from fundus_core.saliency.integrated import allowed_error
 from fundus_core.saliency.registry import Method
-from fundus_core.tasks.explanation import Explanation, gives_reason
+from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.restoration import Restoration, restore
+from fundus_core.tasks.targets import gives_reason
 from fundus_core.tasks.task import Runner, run_here
 
 LAYERS = ("Map", "Strongest", "Disc", "Cup", "Sectors", "Red-free")

@@ -1,8 +1,9 @@
 """A model's score and the models' votes in words, with what a score does not mean."""
 
 from fundus_core.metrics.calls import BORDERLINE, CALLS
-from fundus_core.tasks.explanation import Explanation, explained_class
+from fundus_core.tasks.explanation import Explanation
 from fundus_core.tasks.prediction import Prediction
+from fundus_core.tasks.targets import explained_class
 from fundus_core.text.words import listed
 
 NOT_A_DIAGNOSIS = "For research and teaching, not diagnosis."

@@ -49,6 +49,7 @@ def test_every_form_gives_the_same_nine_maps(eye, flat, tmp_path, form, ending, 
     assert np.abs(ours["grad"].map - ours["guided"].map).max() > 0.1 * ours["grad"].map.max()
 
 
+@pytest.mark.long
 def test_an_export_is_explained_as_its_source_is(eye, command, tmp_path):
     command("export", "xception-2", file := tmp_path / "exported.keras")
     for method in ("gradcam", "guided", "layercam"):

@@ -107,6 +107,7 @@ def test_figures_follow_the_filters(visit, server, study):
     analysis.says("No eye has all the maps")
 
 
+@pytest.mark.long
 def test_every_saved_file_says_what_it_shows(visit, server, home, command):
     study = made_up_study(home / "outdated", eyes=20)
     study.describe(study.about() | {"models": {"vgg19-1": "earlier"}})

@@ -150,6 +150,7 @@ def test_a_slow_map_sharpens_yields_to_a_click_and_outlives_the_worker(visit, se
     explore.shows("Grad-CAM · ResNet50, fold 5")
 
 
+@pytest.mark.long
 def test_the_gallery_filters_and_a_contradicted_name_is_asked_about(visit, server):
     explore = visit(server)
     expect(explore.tiles).to_have_count(12)

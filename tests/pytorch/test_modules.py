@@ -152,6 +152,12 @@ def test_every_ending_gives_the_maps_of_the_logits(eye, ending):
     assert predict(eye, model.controls["untrained"]).p_glaucoma != predict(eye, model).p_glaucoma
 
 
+@pytest.mark.parametrize("ending", [lambda x: x.softmax(1)[:, 1], lambda x: x.log_softmax(1).exp()])
+def test_probabilities_are_never_taken_for_logits(eye, ending):
+    with pytest.raises(FundusError, match="changes its probabilities"):
+        predict(eye, own_model(ByHand(ending), **STATED | {"size": (64, 96)}))
+
+
 def test_a_wrong_size_or_layer_is_named(eye):
     network = ByHand(lambda x: x)
     with pytest.raises(FundusError, match=r"fails on a tensor of \(1, 3, 224, 224\)"):

@@ -13,8 +13,8 @@ from fundus_core.anatomy.side import decide_side
 from fundus_core.backends.loading import load_network
 from fundus_core.models.catalogue import select_model
 from fundus_core.saliency import removal
-from fundus_core.tasks.explanation import explained_network
 from fundus_core.tasks.placement import picture_for
+from fundus_core.tasks.targets import explained_network
 
 SIDE = 28
 

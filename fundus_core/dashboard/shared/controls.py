@@ -17,8 +17,9 @@ from fundus_core.metrics.sector_scores import DEFAULT_THRESHOLD, SCORES
 from fundus_core.models.catalogue import DEFAULT_MODEL, Model, catalogue, ensemble, unusable_files
 from fundus_core.saliency.options import Option, Value
 from fundus_core.saliency.registry import DEFAULT_METHOD, KINDS, METHODS, Family, Method, Settings
-from fundus_core.tasks.explanation import default_method, gives_reason
+from fundus_core.tasks.explanation import default_method
 from fundus_core.tasks.result import LAYERS, Display, layers_for
+from fundus_core.tasks.targets import gives_reason
 from fundus_core.text.standings import standing_label, standing_sentence
 
 _OFFERED = (32, 64, 128, 256, 512)
