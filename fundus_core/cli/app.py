@@ -58,6 +58,8 @@ def app(
             os.environ[variable] = str(folder.absolute())
     for file in (x for x in model or () if not x.exists()):
         raise FundusError(f"{file} does not exist.")
+    if model and len({file.name for file in model}) < len(model):
+        raise FundusError("Two of the models have the same name. Rename one.")
     if model:
         os.environ["FUNDUS_MODEL_FILES"] = os.pathsep.join(str(x.absolute()) for x in model)
     if public:

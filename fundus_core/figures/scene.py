@@ -148,9 +148,8 @@ def heat_layer(result: Result, *, whole: bool = False) -> Heat:
         key = _contours(levels, GLAUCOMA if explanation.sign else explanation.explained_class, ())
         return Heat(colours.signed_tint(levels, 255), None, [*key, *strongest])
     picture = colours.heat_table()[np.rint(255 * levels).astype(np.uint8)]
-    picture[..., 3] *= in_view(
-        np.ones(saliency.shape, np.uint8)
-    )  # clear where the model saw nothing
+    # It is clear where the model saw nothing.
+    picture[..., 3] *= in_view(np.ones(saliency.shape, np.uint8))
     return Heat(picture, top_label, strongest)
 
 

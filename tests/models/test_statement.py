@@ -72,6 +72,11 @@ def test_classes_in_the_wrong_order_are_pointed_out(script, eye, clinic, command
     assert (errors.count("cup lowers"), errors.count("has an AUC of 0.00")) == (1, 1)
 
 
+def test_the_dashboard_takes_no_two_models_of_one_name(command, script, tmp_path):
+    other = write(tmp_path / "other" / script.name, BRIGHTNESS)
+    assert "same name" in command("app", "--model", script, "--model", other)[2]
+
+
 def test_only_a_named_python_file_is_run(tmp_path, monkeypatch, command):
     write(tmp_path / "train.py", "open('ran', 'w')\nmodel = 1 / 0")
     monkeypatch.setenv("FUNDUS_MODELS", str(tmp_path))

@@ -41,18 +41,13 @@ def show_viewer(
     size, state, title = choice.model.size, state_of(result), map_title(choice.method, choice.model)
     # The switch leads away from what the model sees, to the other view.
     sees_whole, is_switched = bool(choice.model.input.fit), selection.is_on(WHOLE)
-    whole = sees_whole and not is_switched
+    whole, has_overview = sees_whole and not is_switched, is_switched and not sees_whole
+    way_back = "Zoom to the disc" if whole else "Disc"
     data = {
         "scene": scene_of(item, eye, size, display, _SHARPEST, whole=whole),
         "map": map_layers(result, size, whole=whole) if result else {},
-        "whole": is_switched
-        and not sees_whole
-        and data_uri(overview(eye.photograph.pixels, _SHARPEST)),
-        "toggle": "Zoom to the disc"
-        if whole
-        else "Disc"
-        if is_switched and not sees_whole
-        else "Whole photograph",
+        "whole": has_overview and data_uri(overview(eye.photograph.pixels, _SHARPEST)),
+        "toggle": way_back if whole or has_overview else "Whole photograph",
         "state": state,
         "overlayTitle": title if state == "final" else f"{state.capitalize()}: {title}",
     }
