@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from fundus_core.anatomy.outlines import Outlines, centroid, diameter
+from fundus_core.photos.panels import Panel
 from fundus_core.photos.photograph import Photograph
 
 DISC_SPAN = 0.75
@@ -38,13 +39,17 @@ class Frame:
         height, width = pixels.shape[:2]
         return cls.at(np.array([width - 1, height - 1]) / 2, max(width, height), size)
 
+    @property
+    def box(self) -> Panel:
+        return Panel(self.left, self.top, self.side, self.side)
+
     def cut(self, pixels: np.ndarray, border: int = cv2.BORDER_REPLICATE) -> np.ndarray:
         """The square's pixels. Beyond the photograph, its nearest pixel is repeated."""
-        return self._resized(self._square(pixels, border))
+        return self._resized(self.box.padded_of(pixels, border))
 
     def cut_in_colour(self, pixels: np.ndarray, mean_colour: Colour) -> np.ndarray:
         """Cut the square, and scale each channel to that mean, which undoes exposure and casts."""
-        crop = self._resized(self._square(pixels, cv2.BORDER_REPLICATE).astype(np.float32))
+        crop = self._resized(self.box.padded_of(pixels, cv2.BORDER_REPLICATE).astype(np.float32))
         gains = np.array(mean_colour) / np.maximum(cv2.mean(crop)[:3], 1)
         return np.rint(crop * gains.astype(np.float32)).clip(0, 255).astype(np.uint8)
 
@@ -54,15 +59,6 @@ class Frame:
         frame = replace(self, left=self.left - panel.left, top=self.top - panel.top)
         pixels = panel.of(photograph.pixels)
         return frame.cut_in_colour(pixels, mean_colour) if mean_colour else frame.cut(pixels)
-
-    def _square(self, pixels: np.ndarray, border: int) -> np.ndarray:
-        height, width = pixels.shape[:2]
-        right, bottom = self.left + self.side, self.top + self.side
-        square = pixels[max(self.top, 0) : bottom, max(self.left, 0) : right]
-        beyond = [max(n, 0) for n in (-self.top, bottom - height, -self.left, right - width)]
-        if any(beyond):
-            square = cv2.copyMakeBorder(square, beyond[0], beyond[1], beyond[2], beyond[3], border)
-        return square
 
     def _resized(self, square: np.ndarray) -> np.ndarray:
         smoothing = cv2.INTER_AREA if self.side >= self.size else cv2.INTER_CUBIC

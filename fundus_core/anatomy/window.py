@@ -23,8 +23,7 @@ class Window:
 
     @classmethod
     def of_frame(cls, frame: Frame, shape: Shape | None = None) -> Window:
-        box = Panel(frame.left, frame.top, frame.side, frame.side)
-        return cls(box, shape or (frame.size, frame.size))
+        return cls(frame.box, shape or (frame.size, frame.size))
 
     @classmethod
     def fitted(cls, pixels: np.ndarray, panel: Panel, fit: Fit, shape: Shape) -> Window:
@@ -47,14 +46,8 @@ class Window:
 
     def cut(self, pixels: np.ndarray, panel: Panel) -> np.ndarray:
         """Give the picture. It is black beyond the panel."""
-        box, within = self.box, panel.of(pixels)
-        left, top = (box.corner - panel.corner).tolist()
-        right, bottom = left + box.width, top + box.height
-        part = within[max(top, 0) : bottom, max(left, 0) : right]
-        up, down, before, after = (
-            max(n, 0) for n in (-top, bottom - panel.height, -left, right - panel.width)
-        )
-        part = cv2.copyMakeBorder(part, up, down, before, after, cv2.BORDER_CONSTANT)
+        box = replace(self.box, left=self.box.left - panel.left, top=self.box.top - panel.top)
+        part = box.padded_of(panel.of(pixels), cv2.BORDER_CONSTANT)
         smoothing = cv2.INTER_AREA if self.scale.max() <= 1 else cv2.INTER_CUBIC
         return cv2.resize(part, self.shape[::-1], interpolation=smoothing)
 
@@ -77,6 +70,3 @@ class Window:
         rows = nearest[: other.shape[0], 1].clip(0, self.shape[0] + 1)
         columns = nearest[: other.shape[1], 0].clip(0, self.shape[1] + 1)
         return padded[np.ix_(rows, columns)]
-
-    def with_shape(self, shape: Shape) -> Window:
-        return replace(self, shape=shape)

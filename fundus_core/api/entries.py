@@ -11,12 +11,13 @@ from fundus_core.datasets.scan import scan
 from fundus_core.datasets.survey import first_few
 from fundus_core.errors import FundusError
 from fundus_core.tasks.reading import with_corrections
+from fundus_core.text.terminal import printable
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def say(text: str) -> None:
-    print("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def path_list(paths: Paths) -> list[Path]:

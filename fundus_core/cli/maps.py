@@ -64,12 +64,10 @@ def maps(
             ranks.append(of_eye := {})
             for name, folder in named.items():
                 try:
-                    if isinstance(eye, FundusError) or eye.part:
-                        raise (
-                            eye
-                            if isinstance(eye, FundusError)
-                            else FundusError("It shows several eyes.")
-                        )
+                    if isinstance(eye, FundusError):
+                        raise eye
+                    if eye.part:
+                        raise FundusError("It shows several eyes.")
                     file = _map_file(folder, Path(known["file"]), stems)
                     explanation = own_map(eye, file, framing=framing, fit=fit, name=name)
                 except FundusError as error:

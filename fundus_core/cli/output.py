@@ -14,6 +14,7 @@ import typer
 
 from fundus_core.errors import FundusError
 from fundus_core.export.csv_tables import as_cells, csv_header
+from fundus_core.text.terminal import printable
 
 Row = dict[str, Any]
 
@@ -23,7 +24,7 @@ def print_json(row: Row) -> None:
 
 
 def print_line(text: str, *, err: bool = False) -> None:
-    typer.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), err=err)
+    typer.echo(printable(text), err=err)
 
 
 def print_failure(row: Row, *, as_json: bool) -> None:

@@ -36,6 +36,16 @@ class Panel:
     def of(self, pixels: np.ndarray) -> np.ndarray:
         return pixels[self.top : self.top + self.height, self.left : self.left + self.width]
 
+    def padded_of(self, pixels: np.ndarray, border: int) -> np.ndarray:
+        """Give the rectangle's pixels, filled by OpenCV's `border` where it passes the edge."""
+        height, width = pixels.shape[:2]
+        right, bottom = self.left + self.width, self.top + self.height
+        part = pixels[max(self.top, 0) : bottom, max(self.left, 0) : right]
+        beyond = [max(n, 0) for n in (-self.top, bottom - height, -self.left, right - width)]
+        if any(beyond):
+            part = cv2.copyMakeBorder(part, beyond[0], beyond[1], beyond[2], beyond[3], border)
+        return part
+
     def holds(self, point: np.ndarray) -> bool:
         x, y = point - self.corner
         return bool(0 <= x < self.width and 0 <= y < self.height)

@@ -81,8 +81,7 @@ def applicable(model: Model, methods: Iterable[Method]) -> list[Method]:
     """Keep the methods that apply to a model, with a warning for each of the others."""
     reasons = {method: why_not(model, method) for method in methods}
     if all(reasons.values()):
-        hint = " Occlusion works with any model."
-        raise NotApplicable(f"{next(iter(reasons.values()))}{hint}")
+        raise NotApplicable(f"{next(iter(reasons.values()))} Occlusion works with any model.")
     for reason in filter(None, reasons.values()):
         warnings.warn(reason, FundusWarning, stacklevel=1)
     return [method for method, reason in reasons.items() if not reason]
