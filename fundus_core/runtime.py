@@ -12,6 +12,8 @@ from fundus_core.errors import FundusError
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Without oneDNN, TensorFlow would ask the system for fresh pages for every large tensor.
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 # oneDNN is faster on any processor with AVX-512, and TensorFlow turns it on only for newer ones.
 # Without AVX-512 it has no fast convolution for a single picture, and would take minutes.
 if "X86_V4" in np.show_config("dicts")["SIMD Extensions"].get("found", ()):

@@ -9,8 +9,9 @@ from support import assert_same_map
 
 from fundus_core import explain, explain_many
 from fundus_core.backends.loading import load_network
-from fundus_core.backends.shared_trunk import winograd
+from fundus_core.backends.shared_trunk import passes, winograd
 from fundus_core.backends.shared_trunk.folds import flat_model
+from fundus_core.backends.shared_trunk.plan import INPUT, Node
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import select_model
 from fundus_core.runtime import tf
@@ -58,6 +59,22 @@ def test_winograd_is_a_convolution_and_its_adjoint(seed):
     assert_same_map(winograd.convolve(x, transformed, same), y, 1e-5)
     back = tf.nn.conv2d_transpose(y, kernel, x.shape, 1)
     assert_same_map(winograd.convolve(y, transformed, same, backward=True), back, 1e-5)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("window", [(1, 1), (1, 7), (3, 3), (5, 2)])
+def test_the_way_back_through_a_convolution_is_its_gradient(window, stride):
+    rng = np.random.default_rng(window)
+    x = tf.constant(rng.standard_normal((2, 9, 12, 50), np.float32))
+    weights = {"it": [tf.constant(rng.standard_normal((*window, 50, 60), np.float32))]}
+    padding = tuple(tuple(rng.integers(span, size=2).tolist()) for span in window)
+    plan = [Node("it", "convolve", (INPUT,), ((9, 12, 50),), (), window, stride, padding, True)]
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        values = passes.forward(plan, weights, {INPUT: x})
+    arriving = rng.standard_normal(values["it"].shape, np.float32)
+    back = passes.backward(plan, weights, passes.needed_backward(plan, values), arriving)
+    assert_same_map(back, tape.gradient(values["it"], x, tf.constant(arriving)), 1e-5)
 
 
 def test_sister_folds_together_get_what_each_gets_alone(eye):

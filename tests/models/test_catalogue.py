@@ -10,7 +10,8 @@ from support import RETINA, copied, fundus, json_lines, write
 
 from fundus_core import FundusError, explain, predict
 from fundus_core.backends.loading import load_network
-from fundus_core.backends.shared_trunk import folds
+from fundus_core.backends.shared_trunk import folds, passes
+from fundus_core.backends.shared_trunk.plan import INPUT
 from fundus_core.locations import SHIPPED_MODELS, shows_own_files
 from fundus_core.models.architectures import ARCHITECTURES, resnet50
 from fundus_core.models.catalogue import catalogue, select_model, select_models, unusable_files
@@ -58,8 +59,10 @@ def test_distilled_networks_have_the_kernels_of_kerass(name):
 def test_an_untrained_network_neither_vanishes_nor_overflows(eye, name):
     model = select_model(f"{name}-untrained")
     network, crop = load_network(model), eye.crop(model.size).astype(np.float32)
-    for values in network.graphs.kept(crop[None]).values():
-        assert 0.1 < np.sqrt(np.mean(np.square(values))) < 10
+    trunk = network.graphs.trunk
+    values = passes.forward(trunk, network.graphs.weights, {INPUT: crop[None]})
+    for name in (*passes.needed_backward(trunk, values), trunk[-1].name):
+        assert 0.1 < np.sqrt(np.mean(np.square(values[name]))) < 10
     assert 1e-3 < abs(network.margin(crop)) < 10
     assert not explain(eye, model, "grad").is_empty
 

@@ -80,7 +80,8 @@ class Graphs:
 
     def _keep(self, plain: bool, given: Values) -> Values:
         values = forward(without_winograd(self.trunk) if plain else self.trunk, self.weights, given)
-        return {name: values[name] for name in (*needed_backward(self.trunk), self.trunk[-1].name)}
+        last = self.trunk[-1].name
+        return needed_backward(self.trunk, values) | {last: values[last]}
 
     def _head(self, weights: Tensors, x: tf.Tensor, guided: bool) -> tuple[tf.Tensor, tf.Tensor]:
         values = forward(self.head, weights, {INPUT: x})

@@ -13,6 +13,7 @@ from fundus_core.runtime import tf
 
 Values = dict[str, tf.Tensor]
 LOWEST = -3e38  # which is finite in bfloat16 too
+_LEAST_MIRRORED = 48  # channels; a convolution into fewer is slow
 
 
 def forward(plan: list[Node], weights: Tensors, given: Values) -> Values:
@@ -33,10 +34,10 @@ def forward(plan: list[Node], weights: Tensors, given: Values) -> Values:
     return values
 
 
-def needed_backward(plan: list[Node]) -> list[str]:
-    """The values that `backward` reads."""
-    names = [node.name for node in plan if node.relu]
-    return list(dict.fromkeys(names + [node.inputs[0] for node in plan if node.kind == "max"]))
+def needed_backward(plan: list[Node], values: Values) -> Values:
+    """What `backward` reads. Of a ReLU that is only where it was open, at a quarter of the memory."""
+    pooled = {node.inputs[0]: values[node.inputs[0]] for node in plan if node.kind == "max"}
+    return {node.name: values[node.name] > 0 for node in plan if node.relu} | pooled
 
 
 def backward(
@@ -48,7 +49,8 @@ def backward(
         gradient = tf.add_n(arriving.pop(node.name))
         if node.relu:
             gradient = tf.nn.relu(gradient) if guided else gradient
-            features = tf.cast(values[node.name], gradient.dtype)
+            with tf.control_dependencies([gradient]):  # or all would be cast at the start
+                features = tf.cast(values[node.name], gradient.dtype)
             gradient = tf.raw_ops.ReluGrad(gradients=gradient, features=features)
         gradients = _reverse(node, weights.get(node.name, []), values, gradient)
         for name, part in zip(node.inputs, gradients, strict=True):
@@ -101,13 +103,20 @@ def _reverse(
         case "dense":
             return [tf.matmul(gradient, weights[0], transpose_b=True)]
         case "winograd":
-            full = tuple((2 - before, 2 - after) for before, after in node.padding)
-            return [winograd.convolve(gradient, weights[2], full, backward=True)]
+            return [winograd.convolve(gradient, weights[2], _way_back(node).padding, backward=True)]
         # These two have a stride of 1, and are padded alike on all sides.
         case "average":
             return [apply(node, [], [gradient])]
         case "depthwise":
             return [tf.nn.depthwise_conv2d(gradient, weights[0][::-1, ::-1], [1, 1, 1, 1], "SAME")]
+        # TensorFlow's transposed convolution can take twice as long as these.
+        case "convolve" if node.stride == 1 and node.window == (1, 1):
+            rows = tf.reshape(gradient, (-1, weights[0].shape[3]))
+            rows = tf.matmul(rows, tf.squeeze(weights[0], (0, 1)), transpose_b=True)
+            return [tf.reshape(rows, (-1, *node.shapes[0][:2], weights[0].shape[2]))]
+        case "convolve" if node.stride == 1 and min(weights[0].shape[2:]) >= _LEAST_MIRRORED:
+            mirrored = tf.transpose(tf.reverse(weights[0], (0, 1)), (0, 1, 3, 2))
+            return [apply(_way_back(node), [mirrored], [gradient])]
 
     (height, width, _), strides = node.shapes[0], [1, node.stride, node.stride, 1]
     (top, bottom), (left, right) = NO_PADDING if _mode(node) == "SAME" else node.padding
@@ -133,6 +142,15 @@ def _reverse(
         if top + bottom + left + right
         else gradient
     ]
+
+
+def _way_back(node: Node) -> Node:
+    """The convolution that carries a gradient back through one of stride 1."""
+    rows, columns = (
+        (span - 1 - before, span - 1 - after)
+        for span, (before, after) in zip(node.window, node.padding, strict=True)
+    )
+    return replace(node, padding=(rows, columns), relu=False)
 
 
 def _mode(node: Node) -> str:

@@ -46,7 +46,9 @@ def convolve(
     pixels = (rows[:, None, :, None] * width + columns[:, None, :]).reshape(_SPAN**2, 1, -1)
     x = tf.gather(tf.reshape(x, (-1, channels)), pixels + height * width * images[:, None])
     x = tf.matmul(_both_axes(of_input), tf.reshape(x, (_SPAN**2, -1)))
-    x = tf.matmul(tf.reshape(x, (_SPAN**2, -1, channels)), kernel, transpose_b=backward)
+    # Several products run side by side, which without oneDNN is faster than one.
+    parts = (tf.split(each, _SPAN) for each in (tf.reshape(x, (_SPAN**2, -1, channels)), kernel))
+    x = tf.concat([tf.matmul(*pair, transpose_b=backward) for pair in zip(*parts, strict=True)], 0)
     channels = x.shape[-1]
     x = tf.matmul(_both_axes(to_output), tf.reshape(x, (_SPAN**2, -1)))
 
