@@ -5,7 +5,6 @@ usage: python benchmarks/convergence.py FOLDER [ARCHITECTURE...]
 Ten eyes that no model learned from are drawn by seed, and go to the five folds in turn.
 """
 
-import functools
 import itertools
 import sys
 
@@ -16,6 +15,7 @@ from fundus_core import explain
 from fundus_core.models.architectures import ARCHITECTURES
 from fundus_core.models.catalogue import select_models
 from fundus_core.saliency.integrated import allowed_error
+from fundus_core.saliency.step import GRADIENT_BATCH
 from fundus_core.tasks.targets import explained_network
 
 EVEN_STEPS = (9, 17, 33, 65, 129, 257)
@@ -26,13 +26,14 @@ def even_steps(explanation):
     crop, change = explanation.crop.astype(np.float32), explanation.notes["margin_change"]
     network, _ = explained_network(crop, explanation.model)
 
-    @functools.cache
-    def slope(place):
-        return np.sum(network.gradients(np.float32(place) * crop[None]) * crop, dtype=float)
-
+    slopes = {}
     for steps in EVEN_STEPS:
-        places = np.linspace(0, 1, steps)
-        if abs(np.trapezoid([*map(slope, places)], places) - change) <= allowed_error(change):
+        places = np.linspace(0, 1, steps, dtype=np.float32)
+        for new in itertools.batched(sorted({*places} - {*slopes}), GRADIENT_BATCH, strict=False):
+            gradients = network.gradients(np.multiply.outer(new, crop))
+            slopes |= zip(new, np.sum(gradients * crop, (1, 2, 3), dtype=float), strict=True)
+        total = np.trapezoid([slopes[place] for place in places], places)
+        if abs(total - change) <= allowed_error(change):
             break
     return steps
 

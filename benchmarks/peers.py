@@ -11,6 +11,8 @@ Xplique needs an environment of its own, whose interpreter is XPLIQUE_PYTHON:
     pip install --no-deps xplique==2.0.2
 
 Each tool runs warm, in a process of its own, and a peer at the batch size that was best in a short trial.
+They take turns at each method, so that a slow spell of the machine falls on all. The peers inherit
+this product's settings of TensorFlow.
 """
 
 import json
@@ -20,6 +22,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -38,35 +41,35 @@ def seconds(action, *arguments):
     return time.perf_counter() - start
 
 
-def timed(action, inputs, method):
-    """The first input has warmed it. A slow method's time varies little, so it is taken once."""
-    return statistics.median(seconds(action, x) for x in inputs[1 : None if method in QUICK else 2])
+def timing(action, inputs):
+    return lambda eye: seconds(action, inputs[eye])
 
 
 def product(work, name):
+    """Like the two peers below, give a function for each job that times it on one of the eyes."""
     from fundus_core import explain_many, read_eye
 
     eyes = [read_eye(path) for path in json.loads((work / "eyes.json").read_text())]
 
     is_own = not name.islower()
 
-    def run(methods, models=work / "model.keras" if is_own else f"{name}-1", settings=None):
-        return lambda eye: list(explain_many(eye, models, methods, EQUAL | (settings or {})))
+    def job(methods, models=work / "model.keras" if is_own else f"{name}-1", settings=None):
+        settings = EQUAL | (settings or {})
+        return timing(lambda eye: list(explain_many(eye, models, methods, settings)), eyes)
 
-    def mean_seconds(action):
-        """Score-CAM's budget depends on the eye."""
-        return statistics.fmean(seconds(action, eye) for eye in eyes)
-
-    run("all", settings={"scorecam.masks": 16})(eyes[0])
-    times = {method: timed(run(method), eyes, method) for method in EIGHT}
-    times["scorecam"] = mean_seconds(run("scorecam"))
-    times["exact"] = seconds(run("scorecam", settings={"scorecam.masks": "all"}), eyes[1])
-    times["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    times |= {"eight": seconds(run(EIGHT), eyes[2]), "nine": mean_seconds(run("all"))}
+    few = {"scorecam.masks": 16, "smoothgrad.samples": 8, "intgrad.steps": 8}
+    job("all", settings=few)(2)
+    jobs = {method: job(method) for method in EIGHT} | {
+        # The budget depends on the eye.
+        "scorecam": lambda _: statistics.fmean(map(job("scorecam"), range(EYES))),
+        "exact": job("scorecam", settings={"scorecam.masks": "all"}),
+        "eight": job(EIGHT),
+        "peak GB": lambda _: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
+    }
     if is_own:
-        return times
-    run("gradcam", name)(eyes[0])
-    return times | {"five folds": seconds(run("all", name), eyes[2])}
+        return jobs
+    job("gradcam", name)(2)
+    return jobs | {"five folds": job("all", name)}
 
 
 def peer_inputs(work):
@@ -96,16 +99,16 @@ def tf_keras_vis(work, name):
         "gradcam": lambda x: cam(margin, x, layer, False),
         "smoothgrad": lambda x: plain(margin, x, smooth_samples=32),
     }
-    times = {}
-    for method, run in runs.items():
-        runs[method if method in QUICK else "grad"](crops[0])
-        times[method] = timed(run, crops, method)
+    for method in QUICK:
+        runs[method](crops[0])
 
-    def score_cam(batch, masks=None):
-        score(lambda chances: chances[:, 1], crops[1], layer, False, batch_size=batch, max_N=masks)
+    def score_cam(crop, batch, masks=None):
+        score(lambda chances: chances[:, 1], crop, layer, False, batch_size=batch, max_N=masks)
 
-    best = min(BATCHES, key=lambda batch: min(seconds(score_cam, batch, 32) for _ in range(2)))
-    return times | {"scorecam": seconds(score_cam, best)}
+    score_cam(crops[0], 4, 4)
+    best = min(BATCHES, key=lambda batch: seconds(score_cam, crops[0], batch, 32))
+    runs["scorecam"] = lambda crop: score_cam(crop, best)
+    return {method: timing(run, crops) for method, run in runs.items()}
 
 
 def xplique(work, name):
@@ -139,15 +142,39 @@ def xplique(work, name):
         "intgrad": running(x.IntegratedGradients(model, batch_size=backward, steps=32)),
         "occlusion": occlusion(forward, square // 2),
     }
-    times = {}
     for method, run in runs.items():
         if method not in NOISY:  # which the search for a batch size has warmed
             run(crops[0])
-        times[method] = timed(run, crops, method)
-    return times
+    return {method: timing(run, crops) for method, run in runs.items()}
 
 
 TOOLS = {tool.__name__: tool for tool in (product, tf_keras_vis, xplique)}
+
+
+def serve(tool, work, name):
+    """Name the tool's jobs, then answer each line of a job and an eye."""
+    jobs = TOOLS[tool](Path(work), name)
+    print(json.dumps(list(jobs)), flush=True)
+    for job, eye in map(json.loads, sys.stdin):
+        print(jobs[job](eye), flush=True)
+
+
+def in_turns(work, name, xplique_python):
+    """Each tool's seconds, by job. A quick job's are the median of six."""
+    with ExitStack() as stack:
+        servers, times = {}, {}
+        for tool in TOOLS:
+            python = xplique_python if tool == "xplique" else sys.executable
+            command, pipe = [python, __file__, "--tool", tool, work, name], subprocess.PIPE
+            server = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
+            servers[tool] = stack.enter_context(server)
+            times[tool] = {job: [] for job in json.loads(server.stdout.readline())}
+        for job in times["product"]:
+            for eye in 2 * [*range(EYES)] if job in QUICK else [1]:
+                for tool in (tool for tool in TOOLS if job in times[tool]):
+                    print(json.dumps([job, eye]), file=servers[tool].stdin, flush=True)
+                    times[tool][job].append(float(servers[tool].stdout.readline()))
+    return [{job: statistics.median(x) for job, x in each.items()} for each in times.values()]
 
 
 def save_application(name, crops, path):
@@ -168,7 +195,7 @@ def measure(name, paths, xplique_python):
     from fundus_core import read_eye
     from fundus_core.models.architectures import ARCHITECTURES
 
-    architecture, times = ARCHITECTURES.get(name), {}
+    architecture = ARCHITECTURES.get(name)
     crops = np.float32(
         [read_eye(p).crop(architecture.size if architecture else 224) for p in paths]
     )
@@ -186,12 +213,9 @@ def measure(name, paths, xplique_python):
         (work / "eyes.json").write_text(json.dumps(paths))
         (work / "cam_layer").write_text(cam_layer)
         np.save(work / "crops.npy", crops)
-        for tool in TOOLS:
-            python = xplique_python if tool == "xplique" else sys.executable
-            subprocess.run([python, __file__, "--tool", tool, work, name], check=True)
-            times[tool] = json.loads((work / "times.json").read_text())
-            print(name, tool, times[tool], file=sys.stderr)
-    ours, *peers = times.values()
+        ours, *peers = in_turns(work, name, xplique_python)
+    print(name, ours, *peers, sep="\n", file=sys.stderr, flush=True)
+    ours["nine"] = ours["eight"] + ours["scorecam"]
     best = {m: min(peer[m] for peer in peers if m in peer) for m in (*EIGHT, "scorecam")}
     nine = sum(best.values())
     best |= {"exact": best["scorecam"], "eight": nine - best["scorecam"], "nine": nine}
@@ -224,7 +248,6 @@ def main(folder, xplique_python, *names):
 
 if __name__ == "__main__":
     if sys.argv[1] == "--tool":
-        result = TOOLS[sys.argv[2]](Path(sys.argv[3]), sys.argv[4])
-        Path(sys.argv[3], "times.json").write_text(json.dumps(result))
+        serve(*sys.argv[2:])
     else:
         main(*sys.argv[1:])
