@@ -86,9 +86,10 @@ def findings(
     from fundus_core.text.findings import budget_note, main_findings
 
     scores = read_scores(Study(folder), score, scheme, threshold)
-    if warning := outdated_warning(Study(folder)):
-        print_line(f"Warning: {warning}", err=True)
-    _print_ranking(Study(folder), outdated_warning(Study(folder), of_ranking=True), as_json=as_json)
+    of_ranking = outdated_warning(Study(folder), of_ranking=True)
+    _print_ranking(Study(folder), of_ranking, as_json=as_json)
+    if (warning := outdated_warning(Study(folder))) and warning != of_ranking:
+        print_line(f"Warning about what follows: {warning}", err=True)
     (widest, _), *narrower = scores.scopes.items()
     scores = scores.part(methods=[each.id for each in select_methods(method)] if method else widest)
     scoring = {"score": score, "threshold": threshold, "scheme": scheme, "warning": warning}
@@ -110,6 +111,8 @@ def _print_ranking(study: Study, warning: str | None, *, as_json: bool) -> None:
     from fundus_core.text import ranking as words
 
     rankings = [ranking for score in SCORES if (ranking := read_ranking(study, score))]
+    if warning:
+        print_line(f"Warning: {warning}", err=True)
     for ranking in rankings:
         for row in words.ranking_rows(ranking) if as_json else ():
             print_json(row | {"warning": warning})

@@ -115,7 +115,7 @@ def _training_set(entries: list[Entry]) -> TrainingSet:
 
     found = TrainingSet({architecture.size: [] for architecture in ARCHITECTURES.values()})
     usable = [entry for entry in entries if entry.is_labelled and entry.split != "test"]
-    for entry, eye in read_eyes(tqdm(usable, "Reading"), find_side=False):
+    for entry, eye in read_eyes(tqdm(usable, "Reading"), find_side=False, real_only=True):
         if isinstance(eye, FundusError):
             print_line(f"Left out: {entry.path}: {eye}", err=True)
             continue

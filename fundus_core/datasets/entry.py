@@ -42,6 +42,11 @@ class Entry:
     corrections: Corrections = field(default_factory=Corrections)
 
     @property
+    def file_name(self) -> str:
+        """With a question mark for each byte that is not text, so that it can be shown and stored."""
+        return self.path.name.encode(errors="replace").decode()
+
+    @property
     def person(self) -> tuple[str | None, str] | None:
         """What the photographs of one patient share, if that is known."""
         if self.patient:

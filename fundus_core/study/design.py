@@ -20,7 +20,7 @@ from fundus_core.tasks.eye import Eye
 from fundus_core.tasks.own_checks import applicable
 from fundus_core.tasks.placement import check_framing
 from fundus_core.tasks.provenance import anatomy_provenance, method_provenance
-from fundus_core.tasks.reading import open_case, segmented_eye
+from fundus_core.tasks.reading import check_real, open_case, segmented_eye
 
 Photograph = tuple[str, Entry]
 
@@ -143,7 +143,7 @@ def plan_tasks(
 
 
 def scorable_eye(entry: Entry, models: Iterable[Model] = ()) -> Eye:
-    eye = segmented_eye(open_case(entry))
+    eye = segmented_eye(check_real(open_case(entry)))
     if eye.side is None or eye.question:
         raise Refused("The eye's side is unsure.")
     return check_framing(eye, [model.input for model in models])

@@ -176,7 +176,7 @@ def _second_visits(entries: Mapping[str, Entry]) -> dict[str, str]:
 def _facts(case: KnownCase, entry: Entry) -> dict[str, Any]:
     return vars(case) | {
         "dataset": dataset_of(entry),
-        "image": entry.path.name.encode(errors="replace").decode(),
+        "image": entry.file_name,
         "label": entry.diagnosis,
         # Intervals need to know whose eyes belong together, and not who that is.
         "patient": short_hash(f"{entry.dataset} {entry.patient or case.photograph}"),

@@ -77,7 +77,7 @@ def _of_eye(task: Task, design: Design) -> Iterator[Piece]:
     entry, eye = task.entry, scorable_eye(task.entry)
     facts = {
         "dataset": dataset_of(entry),
-        "image": entry.path.name.encode(errors="replace").decode(),
+        "image": entry.file_name,
         "label": entry.diagnosis,
         "photograph": task.photograph,
     }

@@ -72,7 +72,7 @@ def score_entries(entries: Iterable[Entry], models: list[Model]) -> Iterator[Out
     """Score each photograph with each model."""
     eyes = (
         ((eye.photograph.digest, ""), eye) if isinstance(eye, Eye) else (("", str(eye)), None)
-        for _, eye in read_eyes(entries, find_side=False, models=models)
+        for _, eye in read_eyes(entries, find_side=False, real_only=True, models=models)
     )
     return (Outcome(prediction, *facts) for facts, prediction in predict_each(eyes, models))
 

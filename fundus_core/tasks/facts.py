@@ -69,10 +69,13 @@ def location_facts(location: Location | None) -> Row:
     """Say where the evidence for glaucoma lies, with each quadrant's share of that on the rim."""
     if location is None:
         return {}
-    place = {"outside": "outside the disc", "cup": "in the cup", "poles": "superior and inferior"}
-    named = place.get(location.extent) or location.leader or location.direction or location.extent
     shares = {f"share_{name}": round(x, 4) for name, x in location.quadrants.items()}
-    return {"evidence": named, **shares}
+    return {"evidence": named_place(location), **shares}
+
+
+def named_place(location: Location) -> str:
+    place = {"outside": "outside the disc", "cup": "in the cup", "poles": "superior and inferior"}
+    return place.get(location.extent) or location.leader or location.direction or location.extent
 
 
 def table_columns(models: list[Model]) -> list[str]:

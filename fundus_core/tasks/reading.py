@@ -141,6 +141,13 @@ def segmenter_version() -> str:
     return f"segmenter {VERSION} {anatomy_provenance()}"
 
 
+def check_real(case: Case) -> Case:
+    """Keep an edited picture from passing for a patient's eye in a measurement or in training."""
+    if case.photograph.is_simulated:
+        raise Refused("The picture is simulated, and only real eyes count here.")
+    return case
+
+
 def segmented_eye(case: Case, *, find_side: bool = True) -> Eye:
     return only_eye(eyes_of(case, find_side=find_side))
 

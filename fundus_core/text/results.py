@@ -6,6 +6,7 @@ from fundus_core.models.catalogue import Model
 from fundus_core.models.model import NOT_GLAUCOMA
 from fundus_core.saliency.registry import Method
 from fundus_core.tasks.explanation import Explanation
+from fundus_core.tasks.facts import named_place
 from fundus_core.tasks.result import Display, Result
 from fundus_core.text.cards import stated_note
 from fundus_core.text.doubts import MARKS, doubt_sentences
@@ -96,11 +97,14 @@ def wheel_note(result: Result) -> str:
 
 
 def tile_note(result: Result) -> str:
-    """Give the answer, the region furthest above chance and the map's doubts, in a few words."""
+    """Give the answer, the place that the map points to and its doubts, in a few words."""
     explanation = result.explanation
     answer = f"{call_word(explanation).capitalize()}, score {score_text(explanation.p_glaucoma)}"
     parts = [answer] * (explanation.model.kind != "elsewhere")
-    if shares := result.shares:
+    if location := result.location:
+        place = region_label(location.leader) if location.leader else named_place(location)
+        parts.append("no clear evidence" if location.extent == "none" else f"evidence: {place}")
+    elif shares := result.shares:
         parts.append(f"{region_label(shares.favoured)} {shares.regions[shares.favoured]:.0%}")
     return " · ".join([*parts, *(MARKS[doubt] for doubt in result.doubts if doubt in MARKS)])
 

@@ -7,10 +7,15 @@ import pytest
 from messy_folder import make_messy
 from support import json_lines, write
 
+from fundus_core.cli.train import _training_set
 from fundus_core.datasets.entry import Entry
+from fundus_core.errors import Refused
+from fundus_core.export.files import png
 from fundus_core.locations import SHIPPED_MODELS
 from fundus_core.metrics.evaluation import Evaluation, ModelRecord, ScoredEye, accuracy_table
-from fundus_core.tasks.evaluation import Outcome, evaluation_of, saved_evaluations
+from fundus_core.models.catalogue import select_models
+from fundus_core.study.design import scorable_eye
+from fundus_core.tasks.evaluation import Outcome, evaluation_of, saved_evaluations, score_entries
 
 SHIPPED = SHIPPED_MODELS / "classifiers.evaluation.json"
 
@@ -48,6 +53,17 @@ def test_a_public_sets_name_on_a_few_files_makes_no_dataset(tmp_path, files, dat
     ]
     outcomes = {entry.path: Outcome(None, refusal="Blank.") for entry in entries}
     assert evaluation_of(entries, outcomes, [])[0].datasets == datasets
+
+
+def test_a_simulated_picture_is_no_patient_for_evaluating_studying_or_training(eye, tmp_path):
+    path = write(tmp_path / "edited.png", png(eye.photograph.pixels, simulated=True))
+    entry = Entry(path, diagnosis="glaucoma", side="OD")
+    (outcome,) = score_entries([entry], select_models("resnet50-1"))
+    assert outcome.prediction is None
+    assert "simulated" in outcome.refusal
+    with pytest.raises(Refused, match="simulated"):
+        scorable_eye(entry)
+    assert not any(_training_set([entry]).eyes.values())
 
 
 def test_an_own_model_is_measured_but_not_averaged_with_the_others():

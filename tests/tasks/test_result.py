@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from made_up_maps import made_up, two_minded
 
+from fundus_core import explain
 from fundus_core.anatomy.sectors import REGIONS
 from fundus_core.anatomy.side import Laterality
+from fundus_core.metrics.locating import Location
 from fundus_core.tasks.result import Display, Result, share_summary
 from fundus_core.text.doubts import doubt_sentences
 from fundus_core.text.results import summary, tile_note
@@ -25,6 +27,19 @@ def test_the_area_the_shares_the_ranks_and_the_words_follow_the_chosen_score(eye
     assert f"{region} {result.shares.regions[region]:.0%}" in tile_note(result)
     assert ("inferior temporal" in summary(result)) == (score == "smoothed")
     assert ("unsmoothed" in summary(result)) == (score == "paper")
+
+
+@pytest.mark.parametrize("score", ["smoothed", "paper"])
+def test_a_signed_maps_note_names_the_rim_that_its_arc_marks(eye, score):
+    explanation = explain(eye, "resnet50-1", "hirescam")
+    for location, words in {
+        ("sector", ("TS",), None): "evidence: TS",
+        ("half", ("NI", "TI"), "inferior"): "evidence: inferior",
+        ("none", (), None): "no clear evidence",
+    }.items():
+        result = Result.of(explanation, Display(score=score))
+        vars(result)["location"] = Location(*location, {}, {})
+        assert tile_note(result).split(" · ")[1] == words
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,7 @@ def _open(key: str) -> None:
 
 
 def _row(item: Item, facts: Row, is_named: bool, is_hidden: bool) -> Row:
-    name = item.entry.path.name.encode(errors="replace").decode()
+    name = item.entry.file_name
     named = entry_facts(item.entry) | {"file": name} if is_named else {"columns": {}}
     return (
         facts

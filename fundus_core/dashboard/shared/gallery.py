@@ -158,7 +158,7 @@ def _file_table(place: DeltaGenerator, items: list[Item], chosen: Item | None) -
         tuple(item.id for item in items),
         read=lambda state: list(state["selection"]["rows"]),
     )
-    names = [item.entry.path.name.encode(errors="replace").decode() for item in items]
+    names = [item.entry.file_name for item in items]
     place.dataframe(
         {"No.": [item.label for item in items], "File": names},
         hide_index=True,

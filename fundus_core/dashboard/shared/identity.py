@@ -48,7 +48,7 @@ def visit_of(item: Item) -> str | None:
 
 
 def file_of(item: Item) -> str | None:
-    return item.entry.path.name.encode(errors="replace").decode() if may_name(item) else None
+    return item.entry.file_name if may_name(item) else None
 
 
 def whose(item: Item, side: str | None) -> str | None:
