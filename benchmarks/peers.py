@@ -32,6 +32,7 @@ NOISY = ("smoothgrad", "smoothgrad2", "vargrad")
 EIGHT = ("grad", "guided", *NOISY, "intgrad", "occlusion", "gradcam")
 QUICK = ("grad", "guided", "gradcam")
 EYES = 3
+MASKS = 256  # a peer's exact Score-CAM is scaled up from these, since all take it minutes
 EQUAL = {"intgrad.steps": 32}  # the peers cannot choose their own number
 
 
@@ -62,7 +63,7 @@ def product(work, name):
     jobs = {method: job(method) for method in EIGHT} | {
         # The budget depends on the eye.
         "scorecam": lambda _: statistics.fmean(map(job("scorecam"), range(EYES))),
-        "exact": job("scorecam", settings={"scorecam.masks": "all"}),
+        "equal masks": job("scorecam", settings={"scorecam.masks": MASKS}),
         "eight": job(EIGHT),
         "peak GB": lambda _: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
     }
@@ -102,13 +103,14 @@ def tf_keras_vis(work, name):
     for method in QUICK:
         runs[method](crops[0])
 
-    def score_cam(crop, batch, masks=None):
+    def score_cam(crop, batch, masks):
         score(lambda chances: chances[:, 1], crop, layer, False, batch_size=batch, max_N=masks)
 
     score_cam(crops[0], 4, 4)
     best = min(BATCHES, key=lambda batch: seconds(score_cam, crops[0], batch, 32))
-    runs["scorecam"] = lambda crop: score_cam(crop, best)
-    return {method: timing(run, crops) for method, run in runs.items()}
+    runs["equal masks"] = lambda crop: score_cam(crop, best, MASKS)
+    jobs = {method: timing(run, crops) for method, run in runs.items()}
+    return jobs | {"channels": lambda _: model.get_layer(layer).output.shape[-1]}
 
 
 def xplique(work, name):
@@ -169,7 +171,7 @@ def in_turns(work, name, xplique_python):
             server = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
             servers[tool] = stack.enter_context(server)
             times[tool] = {job: [] for job in json.loads(server.stdout.readline())}
-        for job in times["product"]:
+        for job in dict.fromkeys(job for jobs in times.values() for job in jobs):
             for eye in 2 * [*range(EYES)] if job in QUICK else [1]:
                 for tool in (tool for tool in TOOLS if job in times[tool]):
                     print(json.dumps([job, eye]), file=servers[tool].stdin, flush=True)
@@ -216,10 +218,11 @@ def measure(name, paths, xplique_python):
         ours, *peers = in_turns(work, name, xplique_python)
     print(name, ours, *peers, sep="\n", file=sys.stderr, flush=True)
     ours["nine"] = ours["eight"] + ours["scorecam"]
-    best = {m: min(peer[m] for peer in peers if m in peer) for m in (*EIGHT, "scorecam")}
-    nine = sum(best.values())
-    best |= {"exact": best["scorecam"], "eight": nine - best["scorecam"], "nine": nine}
-    return ours, best | {"five folds": 5 * nine}
+    best = {m: min(peer[m] for peer in peers if m in peer) for m in (*EIGHT, "equal masks")}
+    best["scorecam"] = best["equal masks"] * peers[0]["channels"] / MASKS
+    best["eight"] = sum(best[method] for method in EIGHT)
+    best["nine"] = best["eight"] + best["scorecam"]
+    return ours, best | {"five folds": 5 * best["nine"]}
 
 
 def main(folder, xplique_python, *names):
