@@ -15,6 +15,7 @@ They take turns at each method, so that a slow spell of the machine falls on all
 this product's settings of TensorFlow.
 """
 
+import io
 import json
 import resource
 import statistics
@@ -155,10 +156,11 @@ TOOLS = {tool.__name__: tool for tool in (product, tf_keras_vis, xplique)}
 
 def serve(tool, work, name):
     """Name the tool's jobs, then answer each line of a job and an eye."""
+    answers, sys.stdout = sys.stdout, io.StringIO()  # Keras prints progress bars
     jobs = TOOLS[tool](Path(work), name)
-    print(json.dumps(list(jobs)), flush=True)
+    print(json.dumps(list(jobs)), file=answers, flush=True)
     for job, eye in map(json.loads, sys.stdin):
-        print(jobs[job](eye), flush=True)
+        print(jobs[job](eye), file=answers, flush=True)
 
 
 def in_turns(work, name, xplique_python):
