@@ -62,11 +62,11 @@ class _Run:
 
 @dataclass(eq=False)
 class _Request:
-    """A client's unfinished tasks, in order, and when the last of its batches ran."""
+    """A client's unfinished tasks, in order. The page is waiting for the one named `urgent`."""
 
     tasks: deque[Task[Any]]
     expires: float
-    turn: float = 0
+    urgent: str | None = None
 
     @property
     def batched_together(self) -> list[Task[Any]]:
@@ -85,6 +85,7 @@ class Engine:
         self._results = Results(cache)
         self._runs: dict[str, _Run] = {}
         self._requests: dict[str, _Request] = {}
+        self._turns: dict[str, float] = {}  # when each client's last batch began
         self._changed = threading.Condition()
         self._last_asked = 0.0
         self._closed = False
@@ -108,13 +109,11 @@ class Engine:
         Whatever the client waited for before is paused.
         """
         with self._changed:
-            earlier, self._last_asked = self._requests.pop(client, None), time.monotonic()
+            self._requests.pop(client, None)
+            self._last_asked = now = time.monotonic()
             if unfinished := deque(task for task in tasks if not self._is_finished(task)):
-                goes_on = earlier and earlier.tasks and earlier.tasks[0].key == unfinished[0].key
-                turn = earlier.turn if earlier and goes_on else 0
-                self._requests[client] = _Request(
-                    unfinished, time.monotonic() + PAUSE_AFTER_SECONDS, turn
-                )
+                urgent = unfinished[0].key
+                self._requests[client] = _Request(unfinished, now + PAUSE_AFTER_SECONDS, urgent)
                 self._changed.notify_all()
                 self._changed.wait_for(lambda: all(map(self._is_finished, tasks)), wait)
             return [self._state(task) for task in tasks]
@@ -197,8 +196,8 @@ class Engine:
             while not self._closed:
                 self._forget(now := time.monotonic())
                 if self._requests:
-                    request = min(self._requests.values(), key=lambda request: request.turn)
-                    request.turn = now
+                    client = min(self._requests, key=self._place_in_queue)
+                    request, self._turns[client] = self._requests[client], now
                     tasks = [
                         task for task in request.batched_together if not self._is_finished(task)
                     ]
@@ -209,7 +208,15 @@ class Engine:
                 self._changed.wait(timeout=1 if self._has_seen_forgotten else 10)
             return None
 
+    def _place_in_queue(self, client: str) -> tuple[bool, float]:
+        """Those with nothing to show yet come first, and then whoever has waited longest."""
+        request = self._requests[client]
+        run = self._runs.get(key := request.tasks[0].key)
+        is_blank = key == request.urgent and (run is None or run.state.result is None)
+        return not is_blank, self._turns.get(client, 0)
+
     def _forget(self, now: float) -> None:
+        self._turns = {x: at for x, at in self._turns.items() if now - at < DROP_AFTER_SECONDS}
         for client, request in list(self._requests.items()):
             while request.tasks and self._is_finished(request.tasks[0]):
                 request.tasks.popleft()

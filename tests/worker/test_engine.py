@@ -53,6 +53,18 @@ def test_a_short_task_does_not_wait_for_a_long_one(engine):
     follow(engine, Task("short", toy_jobs.count, (3,)), "first")
 
 
+def test_a_page_that_keeps_redrawing_does_not_jump_the_queue(engine):
+    follow(engine, found := Task("found", toy_jobs.count, (1,)))
+    redrawn, patient = (Task(name, toy_jobs.count, (40,)) for name in ("redrawn", "patient"))
+    while not engine.ask(patient, "patient").finished:
+        with engine._changed:  # so that no batch starts in the middle of a redraw
+            engine.ask(found, "redrawn")
+            if engine.ask(redrawn, "redrawn").finished:
+                break
+        time.sleep(0.001)
+    assert min(engine.ask(task, "someone").done for task in (redrawn, patient)) > 0.8
+
+
 def test_a_click_pauses_a_task_and_loses_none_of_it(engine, tmp_path):
     task = Task("paused", toy_jobs.count, (60, tmp_path / "log"))
     follow(engine, task, until=0.1)
