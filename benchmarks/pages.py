@@ -132,9 +132,10 @@ def one_visitor(paths):
             yield f"The first picture of {method.strip(' (')}", picked("Method", method, _PICTURE)
             at_rest(explore)
 
-        picked("Method", "Grad-CAM (")
-        new_eye(11)
-        at_rest(explore)
+
+def compare(paths):
+    with started(paths) as (browser, url, _):
+        at_rest(explore := Explore(browser, f"{url}?method=gradcam"))
         start = time.perf_counter()
         explore.go_to("Compare")
         explore.has_maps(9)
@@ -216,7 +217,9 @@ def analysis(paths):
 
 if __name__ == "__main__":
     photographs = [entry.path for entry in scan(sys.argv[1]).entries][::7]
-    parts = {part.__name__: part for part in (one_visitor, what_if, five_visitors, analysis)}
+    parts = {
+        part.__name__: part for part in (one_visitor, compare, what_if, five_visitors, analysis)
+    }
     for name in sys.argv[2:] or parts:
         for job, took in parts[name](photographs):
             print(f"| {job} | {took:.2f} |", flush=True)
