@@ -102,7 +102,7 @@ def tile_note(result: Result) -> str:
     answer = f"{call_word(explanation).capitalize()}, score {score_text(explanation.p_glaucoma)}"
     parts = [answer] * (explanation.model.kind != "elsewhere")
     if location := result.location:
-        place = region_label(location.leader) if location.leader else named_place(location)
+        place = named_place(location)
         parts.append("no clear evidence" if location.extent == "none" else f"evidence: {place}")
     elif shares := result.shares:
         parts.append(f"{region_label(shares.favoured)} {shares.regions[shares.favoured]:.0%}")

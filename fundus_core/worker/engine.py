@@ -62,7 +62,7 @@ class _Run:
 
 @dataclass(eq=False)
 class _Request:
-    """A client's unfinished tasks, in order. The page is waiting for the one named `urgent`."""
+    """A client's unfinished tasks, in order. `urgent` is the key of the first when it asked."""
 
     tasks: deque[Task[Any]]
     expires: float
